@@ -16,11 +16,11 @@ from index_false_positives import enem_subjects
 from threadpoolctl import threadpool_limits
 
 import sidelong
-from sidelong.blocks import Scheduler
-from sidelong.screening.decide_by import honest_minima, least_log_p
-from sidelong.statistics.agreement.honest import fit_honest_model
-from sidelong.statistics.agreement.honest_exams import HonestExams
-from sidelong.statistics.agreement.sheets import sheets_of
+from sidelong.compute.blocks import Scheduler
+from sidelong.decide.decide_by import honest_minima, least_log_p
+from sidelong.models.honest.exams import HonestExams
+from sidelong.models.honest.model import fit_honest_model
+from sidelong.models.honest.sheets import sheets_of
 from sidelong.statistics.pairs import find_indices
 from sidelong.statistics.pairs.prepared import prepare
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import sidelong
-from sidelong.blocks import Block, Scheduler
+from sidelong.compute.blocks import Block, Scheduler
 from sidelong.simulation import honest_exam, random_model
 from sidelong.statistics.pairs import INDICES
 from sidelong.statistics.pairs.inputs import Inputs

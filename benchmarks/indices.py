@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sidelong.blocks import Scheduler, available_cores
+from sidelong.compute.blocks import Scheduler, available_cores
 from sidelong.simulation import honest_exam, random_model
 from sidelong.statistics.pairs import INDICES
 from sidelong.statistics.pairs.prepared import prepare

@@ -6,7 +6,7 @@ import pytest
 
 import sidelong
 from sidelong import SidelongError
-from sidelong.exam import BLANK, DOUBLE_MARK, Booklets
+from sidelong.data.exam import BLANK, DOUBLE_MARK, Booklets
 from sidelong.statistics.pairs import INDICES
 
 

@@ -6,9 +6,9 @@ import pytest
 
 import sidelong
 from sidelong import SidelongError
-from sidelong.blocks import Scheduler
-from sidelong.screening import decide_by as deciding
-from sidelong.screening.decide_by import decide_by, plan_exams
+from sidelong.compute.blocks import Scheduler
+from sidelong.decide import decide_by as deciding
+from sidelong.decide.decide_by import decide_by, plan_exams
 from sidelong.simulation import honest_exam, random_model
 from sidelong.statistics.pairs.prepared import prepare
 

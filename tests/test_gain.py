@@ -12,8 +12,8 @@ import sidelong
 from sidelong import Model, SidelongError
 from sidelong.api.gain import analyse_gain
 from sidelong.api.gain_parts import find_suspect_items
-from sidelong.blocks import Scheduler
-from sidelong.exam import BLANK
+from sidelong.compute.blocks import Scheduler
+from sidelong.data.exam import BLANK
 from sidelong.simulation import draw_answers, honest_exam, random_model
 from sidelong.statistics.gain import Part, likelihood_tests, posterior_kl
 from sidelong.statistics.gain_tail import gain_deviates

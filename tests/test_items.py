@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import sidelong
-from sidelong.exam import BLANK, NOT_SHOWN
+from sidelong.data.exam import BLANK, NOT_SHOWN
 from sidelong.statistics.items import item_table
 
 

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from sidelong import SidelongError, kappa_test, simulate
-from sidelong.exam import BLANK, DOUBLE_MARK, NOT_SHOWN
+from sidelong.data.exam import BLANK, DOUBLE_MARK, NOT_SHOWN
 from sidelong.statistics.kappa import KappaScorer, kappa_from_table, kappa_of_pair, recode
 
 # Sotaridona, van der Linden & Meijer (2006): Table A2 as printed, with its row of Table A3

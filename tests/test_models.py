@@ -10,7 +10,7 @@ from scipy.optimize import minimize_scalar
 
 import sidelong
 from sidelong import Exam, Model, SidelongError, fit, read_model
-from sidelong.exam import BLANK, NOT_SHOWN
+from sidelong.data.exam import BLANK, NOT_SHOWN
 from sidelong.models import KINDS, ml_abilities, posterior_abilities
 
 

@@ -11,8 +11,8 @@ from naive_indices import Naive
 
 import sidelong
 from sidelong import Model, SidelongError
-from sidelong.blocks import Block, Scheduler
-from sidelong.exam import BLANK, DOUBLE_MARK, Booklets, Exam
+from sidelong.compute.blocks import Block, Scheduler
+from sidelong.data.exam import BLANK, DOUBLE_MARK, Booklets, Exam
 from sidelong.simulation import draw_answers, random_model
 from sidelong.statistics.kappa import kappa_of_pair
 from sidelong.statistics.pairs import INDICES, find_index

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import sidelong
-from sidelong.exam import BLANK
+from sidelong.data.exam import BLANK
 
 
 @pytest.fixture(scope="module")

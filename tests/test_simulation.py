@@ -6,7 +6,7 @@ import pytest
 
 import sidelong
 from sidelong import Model, SidelongError, simulate
-from sidelong.exam import BLANK, NOT_SHOWN, Booklets
+from sidelong.data.exam import BLANK, NOT_SHOWN, Booklets
 from sidelong.simulation import (
     draw_answers,
     plant_copying,

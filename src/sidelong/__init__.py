@@ -6,11 +6,11 @@ Names load on first use, so that importing the package costs nothing.
 from importlib import import_module
 from typing import Any
 
-from sidelong.errors import SidelongError
+from sidelong.data.errors import SidelongError
 from sidelong.version import __version__
 
 _HOMES = {
-    "Exam": "exam",
+    "Exam": "data.exam",
     "read": "readers",
     "from_array": "readers",
     "from_frame": "readers",

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import polars as pl
 
-from sidelong.errors import SidelongError
+from sidelong.data.errors import SidelongError
 
 Content = str | bytes | pl.DataFrame | Callable[[Path], object]
 

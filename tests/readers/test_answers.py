@@ -7,7 +7,7 @@ import pytest
 from readers.one_exam import make_class, marks_of, scores_of, wide
 
 from sidelong import SidelongError, from_array, from_frame, read
-from sidelong.exam import BLANK, DOUBLE_MARK
+from sidelong.data.exam import BLANK, DOUBLE_MARK
 
 SMALL = "id,Q1,Q2,Q3\na,A,B,C\nb,A,C,D\nc,B,B,D\n"
 

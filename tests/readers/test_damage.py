@@ -9,7 +9,7 @@ from readers import one_exam
 from readers.one_exam import LAYOUTS, as_csv, make_class
 
 from sidelong import SidelongError, read
-from sidelong.exam import DOUBLE_MARK
+from sidelong.data.exam import DOUBLE_MARK
 from sidelong.readers import description
 
 ROUNDS = int(os.environ.get("SIDELONG_DAMAGE_ROUNDS", "12"))

@@ -7,7 +7,7 @@ from readers.one_exam import LAYOUTS, Written, make_class, marks_of, scores_of
 
 import sidelong
 from sidelong import SidelongError, read
-from sidelong.exam import BLANK, NOT_SHOWN
+from sidelong.data.exam import BLANK, NOT_SHOWN
 
 
 def agreement(exam, ids):

@@ -6,7 +6,7 @@ from readers.one_exam import LETTERS, flat, make_class, marks_of, scores_of
 
 import sidelong
 from sidelong import SidelongError, from_array, read
-from sidelong.exam import NOT_SHOWN
+from sidelong.data.exam import NOT_SHOWN
 
 
 class Versioned:

@@ -9,7 +9,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 import sidelong
-from sidelong.exam import BLANK, Booklets
+from sidelong.data.exam import BLANK, Booklets
 from sidelong.report import words
 from sidelong.report.sheets import Sheets, runs_of_matches
 from sidelong.simulation import plant_copying, plant_leak

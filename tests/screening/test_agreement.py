@@ -7,14 +7,15 @@ import numpy as np
 import pytest
 
 import sidelong
-from sidelong.blocks import Block, Scheduler
-from sidelong.statistics.agreement import calibration, curves, favourites, patterns
-from sidelong.statistics.agreement.ability import Chain
-from sidelong.statistics.agreement.circles import sheet_scores
-from sidelong.statistics.agreement.evidence import RUN_WEIGHT, Evidence
-from sidelong.statistics.agreement.honest import draw_sheets, fit_honest_model
-from sidelong.statistics.agreement.pruning import Bounds
-from sidelong.statistics.agreement.sheets import Sheets, sheets_of
+from sidelong.compute.blocks import Block, Scheduler
+from sidelong.engine.pruning import Bounds
+from sidelong.engine.ratio import RUN_WEIGHT, Evidence
+from sidelong.evidence import calibration
+from sidelong.evidence.circles import sheet_scores
+from sidelong.models.honest import curves, favourites, patterns
+from sidelong.models.honest.ability import Chain
+from sidelong.models.honest.model import draw_sheets, fit_honest_model
+from sidelong.models.honest.sheets import Sheets, sheets_of
 
 SERIAL = Scheduler(threads=1)
 

@@ -8,7 +8,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import sidelong
-from sidelong.screening import links
+from sidelong.engine import search as links
 from sidelong.simulation import plant_copying, plant_leak, plant_pairs, plant_ring
 from sidelong.simulation.hazards import HAZARDS, taught_wrongly
 

@@ -11,9 +11,13 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from sidelong.api.saving import save_results
-from sidelong.blocks import Progress, Scheduler
-from sidelong.errors import SidelongError
-from sidelong.exam import Exam, Source, check_exam
+from sidelong.compute.blocks import Progress, Scheduler
+from sidelong.data.errors import SidelongError
+from sidelong.data.exam import Exam, Source, check_exam
+from sidelong.decide.findings import Settings
+from sidelong.decide.parts import FEWEST_PEOPLE
+from sidelong.decide.run import PairVerdict, pair_verdict
+from sidelong.engine.search import Engine
 from sidelong.models.choosing import ModelChoice, model_for
 from sidelong.output import Content
 from sidelong.report.anonymity import Aliases
@@ -27,10 +31,6 @@ from sidelong.report.pair_page import (
 )
 from sidelong.report.sheets import Sheets
 from sidelong.report.svg import Figure
-from sidelong.screening.findings import Settings
-from sidelong.screening.links import Engine
-from sidelong.screening.parts import FEWEST_PEOPLE
-from sidelong.screening.run import PairVerdict, pair_verdict
 from sidelong.statistics.kappa import KappaTest, kappa_of_pair, recode
 from sidelong.statistics.pairs import INDICES, Index
 from sidelong.statistics.pairs.inputs import Inputs, Rows

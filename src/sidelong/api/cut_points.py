@@ -12,9 +12,9 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
 from sidelong.api.yes_no import as_yes_no, yes_no
-from sidelong.blocks import Progress, Scheduler
-from sidelong.errors import SidelongError
-from sidelong.exam import Exam
+from sidelong.compute.blocks import Progress, Scheduler
+from sidelong.data.errors import SidelongError
+from sidelong.data.exam import Exam
 from sidelong.output import Content, write_files
 from sidelong.report.roc import roc_figure, roc_png
 from sidelong.statistics import cut_points

@@ -10,7 +10,7 @@ import polars as pl
 
 from sidelong.api.results import FILES, Screening
 from sidelong.api.screen import screen
-from sidelong.blocks import Progress
+from sidelong.compute.blocks import Progress
 from sidelong.output import check_writable, write_files
 from sidelong.readers import read
 from sidelong.simulation import plant_copying, simulate

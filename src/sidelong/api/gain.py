@@ -14,9 +14,9 @@ from sidelong.api import gain_parts
 from sidelong.api.gain_parts import Parts, SuspectItems
 from sidelong.api.people import joined
 from sidelong.api.saving import save_results
-from sidelong.blocks import Progress, Scheduler
-from sidelong.errors import SidelongError, check_alpha
-from sidelong.exam import Exam, Source
+from sidelong.compute.blocks import Progress, Scheduler
+from sidelong.data.errors import SidelongError, check_alpha
+from sidelong.data.exam import Exam, Source
 from sidelong.models import Model
 from sidelong.models.choosing import ModelChoice
 from sidelong.output import Content

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sidelong.api.yes_no import YES_NO, yes_no
-from sidelong.errors import SidelongError
-from sidelong.exam import NOT_SHOWN, Exam, Source, check_exam
+from sidelong.data.errors import SidelongError
+from sidelong.data.exam import NOT_SHOWN, Exam, Source, check_exam
 from sidelong.models import Model
 from sidelong.models.choosing import ModelChoice, model_for, named_model
 from sidelong.models.model import scored_items

@@ -11,9 +11,9 @@ import polars as pl
 from numpy.typing import ArrayLike
 from scipy.special import log_ndtr
 
-from sidelong.blocks import Progress, Scheduler
-from sidelong.errors import SidelongError
-from sidelong.exam import NOT_SHOWN, Exam, Source, check_exam
+from sidelong.compute.blocks import Progress, Scheduler
+from sidelong.data.errors import SidelongError
+from sidelong.data.exam import NOT_SHOWN, Exam, Source, check_exam
 from sidelong.models import Model, ml_abilities, right_wrong_answers
 from sidelong.models.abilities import row_blocks
 from sidelong.models.choosing import ModelChoice, model_for, named_model

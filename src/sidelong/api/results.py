@@ -7,7 +7,8 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from sidelong.api.saving import save_results
-from sidelong.exam import Source
+from sidelong.data.exam import Source
+from sidelong.decide.findings import Findings
 from sidelong.models import Model
 from sidelong.output import Content
 from sidelong.report import overview
@@ -17,7 +18,6 @@ from sidelong.report.provenance import Provenance
 from sidelong.report.summary import summary_of
 from sidelong.report.svg import Figure
 from sidelong.report.workbook import workbook
-from sidelong.screening.findings import Findings
 
 KIND = "screening"
 TABLES = ("pairs", "people", "items", "groups", "centres")

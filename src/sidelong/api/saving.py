@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from sidelong.errors import SidelongError
-from sidelong.exam import Source
+from sidelong.data.errors import SidelongError
+from sidelong.data.exam import Source
 from sidelong.output import Content, check_writable, write_files
 from sidelong.report.anonymity import Aliases
 

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sidelong.api.results import Screening
-from sidelong.blocks import Progress, Scheduler
-from sidelong.errors import SidelongError
-from sidelong.exam import Exam, check_exam
-from sidelong.screening.findings import Settings
-from sidelong.screening.links import BLOCK_SIZE, Engine
-from sidelong.screening.run import run_screening
+from sidelong.compute.blocks import Progress, Scheduler
+from sidelong.data.errors import SidelongError
+from sidelong.data.exam import Exam, check_exam
+from sidelong.decide.findings import Settings
+from sidelong.decide.run import run_screening
+from sidelong.engine.search import BLOCK_SIZE, Engine
 from sidelong.statistics.pairs import find_index, find_indices
 
 if TYPE_CHECKING:

@@ -11,8 +11,8 @@ from typing import Any
 
 import polars as pl
 
-from sidelong.blocks import Progress, Scheduler
-from sidelong.errors import SidelongError, check_alpha
+from sidelong.compute.blocks import Progress, Scheduler
+from sidelong.data.errors import SidelongError, check_alpha
 from sidelong.models.model import check_kind
 from sidelong.output import Content, write_files
 from sidelong.report.study_figures import study_figures

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import polars as pl
 
-from sidelong.blocks import Progress, Scheduler
-from sidelong.errors import SidelongError
+from sidelong.compute.blocks import Progress, Scheduler
+from sidelong.data.errors import SidelongError
 from sidelong.studies.validation.bases import real_bases, simulated_base
 from sidelong.studies.validation.suite import TABLES, run_table
 

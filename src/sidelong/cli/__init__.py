@@ -10,7 +10,7 @@ import typer
 
 from sidelong.cli import commands
 from sidelong.cli.terminal import complain, say
-from sidelong.errors import SidelongError
+from sidelong.data.errors import SidelongError
 from sidelong.version import __version__
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from sidelong.errors import SidelongError
+from sidelong.data.errors import SidelongError
 
 _SECONDS_TO_ANSWER = 5
 

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from sidelong.errors import SidelongError
+from sidelong.data.errors import SidelongError
 
 if TYPE_CHECKING:
-    from sidelong.exam import Exam
+    from sidelong.data.exam import Exam
 
 Command = Callable[..., None]
 

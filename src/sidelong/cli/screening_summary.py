@@ -9,7 +9,7 @@ from sidelong.cli.terminal import say, show_notes, show_table
 from sidelong.report import overview, words
 
 if TYPE_CHECKING:
-    from sidelong.screening.findings import Findings
+    from sidelong.decide.findings import Findings
 
 _MOST_PAIRS, _MOST_GROUPS = 15, 5
 

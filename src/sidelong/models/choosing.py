@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from sidelong.errors import SidelongError
-from sidelong.exam import Exam
+from sidelong.data.errors import SidelongError
+from sidelong.data.exam import Exam
 from sidelong.models.files import read_model
 from sidelong.models.fitting import fit
 from sidelong.models.model import KINDS, Model

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sidelong.blocks import Scheduler
+from sidelong.compute.blocks import Scheduler
 from sidelong.models.model import Answers, Floats, Prior
 
 NODES = np.linspace(-6.0, 6.0, 61)

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from sidelong.errors import SidelongError
-from sidelong.exam import NOT_SHOWN, Exam, check_exam
+from sidelong.data.errors import SidelongError
+from sidelong.data.exam import NOT_SHOWN, Exam, check_exam
 from sidelong.models import em, logistic, nominal
 from sidelong.models.model import (
     Answers,

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from sidelong.jit import kernel
+from sidelong.compute.jit import kernel
 
 Floats = NDArray[np.float64]
 

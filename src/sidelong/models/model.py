@@ -11,8 +11,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
-from sidelong.errors import SidelongError
-from sidelong.exam import NOT_SHOWN, Exam, Source
+from sidelong.data.errors import SidelongError
+from sidelong.data.exam import NOT_SHOWN, Exam, Source
 from sidelong.models.names import find_names
 from sidelong.output import write_file
 from sidelong.readers.words import listing

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sidelong.errors import SidelongError
+from sidelong.data.errors import SidelongError
 from sidelong.readers.keys import Key
 from sidelong.readers.marks import DIGITS, LETTERS, as_marks, is_several
 from sidelong.readers.sheets import NO_ANSWER, Item, Request, Sheets

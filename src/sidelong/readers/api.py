@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from sidelong.errors import SidelongError
-from sidelong.exam import Exam, Source
+from sidelong.data.errors import SidelongError
+from sidelong.data.exam import Exam, Source
 from sidelong.readers import attempts as repeats
 from sidelong.readers import headers, layouts, limits
 from sidelong.readers.build import build

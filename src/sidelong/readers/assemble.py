@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from sidelong.errors import SidelongError
-from sidelong.exam import Booklets, Exam
+from sidelong.data.errors import SidelongError
+from sidelong.data.exam import Booklets, Exam
 from sidelong.readers import accepted as right
 from sidelong.readers import versions
 from sidelong.readers.keys import ANY_VERSION, Key

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from sidelong.errors import SidelongError
+from sidelong.data.errors import SidelongError
 from sidelong.readers import headers
 from sidelong.readers.sheets import UNSEEN, Request, Sheets
 from sidelong.readers.tables import Table

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from sidelong.errors import SidelongError
-from sidelong.exam import Exam
+from sidelong.data.errors import SidelongError
+from sidelong.data.exam import Exam
 from sidelong.readers import accepted as right
 from sidelong.readers import attempts, limits, people, spelling, versions
 from sidelong.readers.assemble import assemble, dropped_items, scores_of

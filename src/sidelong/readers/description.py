@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sidelong.exam import BLANK, NOT_SHOWN, Exam
+from sidelong.data.exam import BLANK, NOT_SHOWN, Exam
 from sidelong.readers.words import counted, listing
 
 ITEM_HEADER = ("item", "options", "key", "right", "blank")

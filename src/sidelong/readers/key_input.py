@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from sidelong.errors import SidelongError
+from sidelong.data.errors import SidelongError
 from sidelong.readers import headers
 from sidelong.readers.keys import ANY_VERSION, Cells, Key, key_of, version_label
 from sidelong.readers.sheets import Request

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from sidelong.errors import SidelongError
-from sidelong.exam import Source
+from sidelong.data.errors import SidelongError
+from sidelong.data.exam import Source
 from sidelong.readers.sheets import NO_ANSWER, Request, Sheets
 from sidelong.readers.words import counted, listing, match_names, tidy, whole
 

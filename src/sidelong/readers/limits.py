@@ -1,6 +1,6 @@
 """The largest input that is read. Anything past these is refused before the work begins."""
 
-from sidelong.errors import SidelongError
+from sidelong.data.errors import SidelongError
 
 FILE_BYTES = 4 * 2**30
 WORKBOOK_BYTES = 2 * 2**30  # unpacked

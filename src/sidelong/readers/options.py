@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sidelong.errors import SidelongError
-from sidelong.exam import BLANK, DOUBLE_MARK, NOT_SHOWN
+from sidelong.data.errors import SidelongError
+from sidelong.data.exam import BLANK, DOUBLE_MARK, NOT_SHOWN
 from sidelong.readers import limits
 from sidelong.readers.accepted import SELECT_ALL_SHARE, share_of_several
 from sidelong.readers.marks import is_several

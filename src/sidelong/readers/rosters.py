@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from sidelong.errors import SidelongError
-from sidelong.exam import Exam
+from sidelong.data.errors import SidelongError
+from sidelong.data.exam import Exam
 from sidelong.readers import headers
 from sidelong.readers.people import clean_ids, id_columns, names_of
 from sidelong.readers.sheets import Dialect, Request

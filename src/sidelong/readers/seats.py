@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from sidelong.exam import Exam
+from sidelong.data.exam import Exam
 from sidelong.readers.coded import Coded
 from sidelong.readers.marks import LETTERS
 from sidelong.readers.rosters import listed_people

@@ -12,8 +12,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from sidelong.errors import SidelongError
-from sidelong.exam import Source
+from sidelong.data.errors import SidelongError
+from sidelong.data.exam import Source
 from sidelong.readers.coded import Coded, as_text
 from sidelong.readers.words import listing, plain
 

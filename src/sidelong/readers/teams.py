@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from sidelong.errors import SidelongError
-from sidelong.exam import Exam, Source
+from sidelong.data.errors import SidelongError
+from sidelong.data.exam import Exam, Source
 from sidelong.readers import headers
 from sidelong.readers.people import clean_ids
 from sidelong.readers.rosters import listed_people, rows_of, unmatched

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from sidelong.errors import SidelongError
-from sidelong.exam import Exam
+from sidelong.data.errors import SidelongError
+from sidelong.data.exam import Exam
 from sidelong.readers.sheets import Request
 from sidelong.readers.version_map import CHECK_THE_MAP
 from sidelong.readers.versions import UNKNOWN, Versions

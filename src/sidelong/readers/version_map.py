@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sidelong.errors import SidelongError
-from sidelong.exam import Booklets, Exam
+from sidelong.data.errors import SidelongError
+from sidelong.data.exam import Booklets, Exam
 from sidelong.readers import headers
 from sidelong.readers.coded import Coded
 from sidelong.readers.keys import ANY_VERSION, Cells, Key, find_items, version_label

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-from sidelong.errors import SidelongError
+from sidelong.data.errors import SidelongError
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\ufeff"))
 _NUMBERED = re.compile(r"(?:q|question|item)?0*(\d+)")

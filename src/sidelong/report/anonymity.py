@@ -12,8 +12,8 @@ from typing import TypeVar
 import numpy as np
 import polars as pl
 
-from sidelong.exam import Exam, Source
-from sidelong.screening.findings import Findings
+from sidelong.data.exam import Exam, Source
+from sidelong.decide.findings import Findings
 
 Found = TypeVar("Found", bound=Findings)
 

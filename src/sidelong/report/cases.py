@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from sidelong.decide.findings import Findings
 from sidelong.models import Model
 from sidelong.report import overview
 from sidelong.report.pair_page import Case, Chance, IndexValue
 from sidelong.report.sheets import Sheets
-from sidelong.screening.findings import Findings
 from sidelong.statistics.pairs import INDICES
 from sidelong.statistics.pairs.prepared import index_columns
 

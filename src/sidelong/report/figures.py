@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import polars as pl
 
+from sidelong.decide.findings import Findings
 from sidelong.report import charts, diagrams, overview
 from sidelong.report.svg import Figure
-from sidelong.screening.findings import Findings
 
 MOST_VERSIONS, MOST_RINGS, MOST_ROOMS, MOST_SEATS = 6, 40, 20, 2_000
 MOST_SEATS_IN_ALL = 6_000

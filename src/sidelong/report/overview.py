@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
+from sidelong.decide.findings import Findings
 from sidelong.report import words
-from sidelong.screening.findings import Findings
 
 CAUTION = (
     "A flag says that two sheets agree more than chance explains. It does not say who copied, "

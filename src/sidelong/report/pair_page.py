@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from markupsafe import Markup
 
-from sidelong.exam import Exam
+from sidelong.data.exam import Exam
 from sidelong.report import words
 from sidelong.report.charts import crowd_chart
 from sidelong.report.pages import Cell, Table, notebook_view, page, render

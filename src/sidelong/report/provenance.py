@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from sidelong.exam import Source
+from sidelong.data.exam import Source
 
 
 @dataclass(frozen=True)

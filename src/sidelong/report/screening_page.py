@@ -8,14 +8,14 @@ import numpy as np
 import polars as pl
 from markupsafe import Markup
 
-from sidelong.exam import BLANK, Exam
+from sidelong.data.exam import BLANK, Exam
+from sidelong.decide.findings import Findings
 from sidelong.models import Model
 from sidelong.report import diagrams, figures, overview, screening_tables, words
 from sidelong.report.cases import cases_of
 from sidelong.report.pages import notebook_view, page, render
 from sidelong.report.pair_page import pair_body, pair_page
 from sidelong.report.provenance import Provenance
-from sidelong.screening.findings import Findings
 
 _BYTES_OF_PAIR_PAGES = 4_500_000
 _LEADS, _NOTEBOOK_PAIRS = 4, 20

@@ -6,10 +6,10 @@ from collections.abc import Container, Sequence
 
 import polars as pl
 
+from sidelong.decide.findings import Findings
+from sidelong.decide.notes import PATTERNED_ANSWERS
 from sidelong.report import cases, overview, words
 from sidelong.report.pages import Cell, Table, chance_cell
-from sidelong.screening.findings import Findings
-from sidelong.screening.notes import PATTERNED_ANSWERS
 
 MOST_PAIRS, MOST_GROUPS, MOST_CENTRES, MOST_MEMBERS, MOST_OTHER_ROWS = 2_000, 200, 200, 100, 50
 _PLACEMENTS = {"next row": "in adjoining rows", "same group": "same room or group"}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sidelong.exam import DOUBLE_MARK, NOT_SHOWN, Exam
+from sidelong.data.exam import DOUBLE_MARK, NOT_SHOWN, Exam
 
 SAME_RIGHT, SAME_WRONG, SAME = "same right", "same wrong", "same"
 DIFFERENT, NOT_COMPARED = "different", "not compared"

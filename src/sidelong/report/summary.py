@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import asdict
 from typing import Any
 
+from sidelong.decide.findings import Findings
 from sidelong.report.provenance import Provenance
-from sidelong.screening.findings import Findings
 from sidelong.version import __version__
 
 # Keys may be added within a format version. None is removed, renamed or given another meaning.

@@ -12,7 +12,7 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-from sidelong.errors import SidelongError
+from sidelong.data.errors import SidelongError
 from sidelong.output import write_file
 
 INK, MUTED, RULE, CALM, PALE, FLAG = (

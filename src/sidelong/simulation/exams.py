@@ -10,8 +10,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from sidelong.errors import SidelongError
-from sidelong.exam import Exam, check_exam
+from sidelong.data.errors import SidelongError
+from sidelong.data.exam import Exam, check_exam
 from sidelong.models import Model
 from sidelong.models.choosing import ModelChoice, model_for, named_model
 from sidelong.output import write_files

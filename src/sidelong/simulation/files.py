@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import polars as pl
 
-from sidelong.exam import DOUBLE_MARK, Exam
+from sidelong.data.exam import DOUBLE_MARK, Exam
 from sidelong.output import spreadsheet_safe
 
 

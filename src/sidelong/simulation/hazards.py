@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from sidelong.exam import BLANK, Exam
+from sidelong.data.exam import BLANK, Exam
 
 _PATTERNS = ([0], [2], [0, 1], [0, 1, 2, 3], [0, 1, 2, 3], [0, 1, 2, 3, 2, 1])
 

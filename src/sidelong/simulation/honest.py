@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
-from sidelong.exam import Booklets, Exam
+from sidelong.data.exam import Booklets, Exam
 from sidelong.models.model import WRONG_RIGHT, Model, check_kind
 
 ABILITY_DECIMALS = 3

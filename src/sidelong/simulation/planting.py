@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
-from sidelong.errors import SidelongError
-from sidelong.exam import NOT_SHOWN, Exam
+from sidelong.data.errors import SidelongError
+from sidelong.data.exam import NOT_SHOWN, Exam
 
 PATTERNS = ("scattered", "run")
 Rows = NDArray[np.int64]

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
-from sidelong.errors import SidelongError
-from sidelong.exam import Source
+from sidelong.data.errors import SidelongError
+from sidelong.data.exam import Source
 
 METHODS = ("youden", "cost_benefit", "min_score")
 _TIE = 1e-10

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sidelong.blocks import Scheduler
-from sidelong.errors import SidelongError
+from sidelong.compute.blocks import Scheduler
+from sidelong.data.errors import SidelongError
 from sidelong.models.abilities import (
     SEARCH_GRID,
     WITHIN_BOUNDS,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from sidelong.exam import BLANK
+from sidelong.data.exam import BLANK
 from sidelong.models import posterior_abilities
 from sidelong.models.model import Floats
 from sidelong.models.sheets import in_standard_order

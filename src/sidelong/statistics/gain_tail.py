@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import log_ndtr
 
-from sidelong.blocks import Scheduler
+from sidelong.compute.blocks import Scheduler
 from sidelong.models.abilities import (
     SEARCH_GRID,
     log_chance_table,

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from sidelong.exam import NOT_SHOWN, Exam, check_exam
+from sidelong.data.exam import NOT_SHOWN, Exam, check_exam
 from sidelong.readers.words import listing
 
 Floats = NDArray[np.float64]

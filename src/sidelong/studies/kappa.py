@@ -15,8 +15,8 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.special import logsumexp, ndtri
 
-from sidelong.blocks import Scheduler
-from sidelong.exam import Exam
+from sidelong.compute.blocks import Scheduler
+from sidelong.data.exam import Exam
 from sidelong.models import Model
 from sidelong.simulation import honest_exam, plant_copying, random_model
 from sidelong.simulation.exams import seeded

@@ -16,8 +16,8 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.special import log_softmax, ndtr, ndtri
 
-from sidelong.blocks import Scheduler
-from sidelong.exam import Exam
+from sidelong.compute.blocks import Scheduler
+from sidelong.data.exam import Exam
 from sidelong.models import Model, fit, log_likelihood_curves, ml_abilities
 from sidelong.simulation import honest_exam, plant_copying, random_model, random_pairs
 from sidelong.simulation.exams import seeded

@@ -8,9 +8,9 @@ from pkgutil import resolve_name
 from sidelong.api.gain_parts import SuspectItems
 from sidelong.api.groups.request import Findings, Request
 from sidelong.api.groups.result import Groups
-from sidelong.blocks import Progress, Scheduler
-from sidelong.errors import SidelongError, check_alpha
-from sidelong.exam import Exam, check_exam
+from sidelong.compute.blocks import Progress, Scheduler
+from sidelong.data.errors import SidelongError, check_alpha
+from sidelong.data.exam import Exam, check_exam
 from sidelong.models.choosing import ModelChoice
 from sidelong.simulation.exams import seeded
 

@@ -7,8 +7,8 @@ import polars as pl
 
 from sidelong.api.groups.request import Findings, Request
 from sidelong.api.people import person_fit
-from sidelong.errors import SidelongError
-from sidelong.exam import Source
+from sidelong.data.errors import SidelongError
+from sidelong.data.exam import Source
 from sidelong.simulation.exams import seeded
 from sidelong.statistics.groups import centres
 

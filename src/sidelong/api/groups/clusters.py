@@ -12,11 +12,11 @@ import polars as pl
 
 from sidelong.api.groups.request import Findings, Request
 from sidelong.api.screen import screen
-from sidelong.errors import SidelongError
-from sidelong.exam import Exam
+from sidelong.data.errors import SidelongError
+from sidelong.data.exam import Exam
+from sidelong.decide.tables import group_table
 from sidelong.models import Model
 from sidelong.models.choosing import model_for
-from sidelong.screening.tables import group_table
 from sidelong.statistics.pairs import find_index
 from sidelong.statistics.pairs.prepared import prepare
 

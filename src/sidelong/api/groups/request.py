@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import polars as pl
 
 from sidelong.api.gain_parts import SuspectItems
-from sidelong.blocks import Scheduler
-from sidelong.errors import SidelongError
-from sidelong.exam import Exam, Source
+from sidelong.compute.blocks import Scheduler
+from sidelong.data.errors import SidelongError
+from sidelong.data.exam import Exam, Source
+from sidelong.decide.places import group_labels
 from sidelong.models.choosing import ModelChoice
-from sidelong.screening.places import group_labels
 from sidelong.statistics.pairs import Index
 from sidelong.statistics.pairs.prepared import obstacle_to
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from sidelong.exam import Source
+from sidelong.data.exam import Source
 from sidelong.output import Content, write_files
 from sidelong.report.provenance import Provenance
 from sidelong.version import __version__

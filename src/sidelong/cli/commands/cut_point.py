@@ -7,7 +7,7 @@ import typer
 
 from sidelong.cli.reading import one_list, reads_exams
 from sidelong.cli.terminal import progress_bar, say, show_notes, show_table
-from sidelong.errors import SidelongError
+from sidelong.data.errors import SidelongError
 
 
 def _of_scores(text: str) -> Any:

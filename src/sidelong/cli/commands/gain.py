@@ -8,7 +8,7 @@ import typer
 from sidelong.cli.anonymizing import Anonymize, show_mapping
 from sidelong.cli.reading import one_list, reads_exams
 from sidelong.cli.terminal import progress_bar, say, show_notes, show_table
-from sidelong.errors import SidelongError
+from sidelong.data.errors import SidelongError
 from sidelong.report.words import one_in
 
 _SHOWN = 20

@@ -51,7 +51,7 @@ def command(
 ) -> None:
     """Look for cheating in groups by a published method. `screen` finds rings by default."""
     from sidelong.api.groups import groups
-    from sidelong.errors import SidelongError
+    from sidelong.data.errors import SidelongError
     from sidelong.output import check_writable
 
     if baseline_key and not baseline:

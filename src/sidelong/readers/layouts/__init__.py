@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from sidelong.errors import SidelongError
+from sidelong.data.errors import SidelongError
 from sidelong.readers import headers, limits
 from sidelong.readers.keys import Key
 from sidelong.readers.layouts import fixed, slots, strings, wide

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from sidelong.errors import SidelongError
+from sidelong.data.errors import SidelongError
 from sidelong.readers import limits
 from sidelong.readers.keys import ANY_VERSION, Key
 from sidelong.readers.layouts.strings import STRINGS, read_strings

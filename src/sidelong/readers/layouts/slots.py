@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from sidelong.errors import SidelongError
+from sidelong.data.errors import SidelongError
 from sidelong.readers import headers
 from sidelong.readers.layouts.exports import CHOICE_KINDS, SlotExport
 from sidelong.readers.layouts.points import number_in, points_in

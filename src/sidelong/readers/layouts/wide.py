@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sidelong.errors import SidelongError
+from sidelong.data.errors import SidelongError
 from sidelong.readers import headers, limits
 from sidelong.readers.blanks import telling
 from sidelong.readers.keys import Key

@@ -14,7 +14,7 @@ from typing import Any, cast
 import numpy as np
 import polars as pl
 
-from sidelong.errors import SidelongError
+from sidelong.data.errors import SidelongError
 from sidelong.readers.coded import Coded
 from sidelong.readers.table import Column
 from sidelong.readers.tables.grid import Body, Row, body_of, top_of

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from sidelong.errors import SidelongError
+from sidelong.data.errors import SidelongError
 from sidelong.readers import limits
 from sidelong.readers.table import Table
 from sidelong.readers.tables import workbook

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from sidelong.errors import SidelongError
+from sidelong.data.errors import SidelongError
 from sidelong.readers.table import Table
 from sidelong.readers.words import tidy, whole
 

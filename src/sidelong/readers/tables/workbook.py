@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Sequence
 from typing import Any
 
-from sidelong.errors import SidelongError
+from sidelong.data.errors import SidelongError
 from sidelong.readers import limits
 from sidelong.readers.tables.grid import Body, Row, body_of, find_start, hits, top_of
 from sidelong.readers.words import listing, match_names

@@ -13,7 +13,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
-from sidelong.errors import SidelongError
+from sidelong.data.errors import SidelongError
 
 Floats = NDArray[np.float64]
 Counts = NDArray[np.int64]

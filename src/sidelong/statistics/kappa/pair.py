@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_ndtr, ndtr
 
-from sidelong.errors import SidelongError, check_alpha
-from sidelong.exam import Exam
+from sidelong.data.errors import SidelongError, check_alpha
+from sidelong.data.exam import Exam
 from sidelong.statistics.kappa.power import asymptotic_power, variance_per_item
 from sidelong.statistics.kappa.recoding import Recoding, recode
 from sidelong.statistics.kappa.scoring import KappaScorer

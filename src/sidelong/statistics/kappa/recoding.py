@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from sidelong.errors import SidelongError
-from sidelong.exam import Exam
+from sidelong.data.errors import SidelongError
+from sidelong.data.exam import Exam
 
 if TYPE_CHECKING:
     from sidelong.models import Model

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sidelong.errors import SidelongError
-from sidelong.jit import kernel
+from sidelong.compute.jit import kernel
+from sidelong.data.errors import SidelongError
 from sidelong.statistics.kappa.recoding import Recoding
 
 VARIANCES = ("published", "fleiss")

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sidelong.errors import SidelongError
-from sidelong.exam import BLANK
+from sidelong.data.errors import SidelongError
+from sidelong.data.exam import BLANK
 from sidelong.statistics.kappa.pair import KappaTest, kappa_of_sheets
 from sidelong.statistics.kappa.recoding import Recoding, rank_options
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from sidelong.jit import kernel
+from sidelong.compute.jit import kernel
 from sidelong.statistics.pairs.inputs import Floats, Rows
 from sidelong.statistics.pairs.match_kernels import CERTAIN, LEAST, log_tails
 

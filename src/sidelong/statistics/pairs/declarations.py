@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from sidelong.errors import SidelongError
+from sidelong.data.errors import SidelongError
 
 
 @dataclass(frozen=True, kw_only=True)

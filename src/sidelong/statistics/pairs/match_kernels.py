@@ -7,7 +7,7 @@ the source gives the law conditional on the source's answers; a blank is a row o
 
 import numpy as np
 
-from sidelong.jit import kernel
+from sidelong.compute.jit import kernel
 from sidelong.statistics.pairs.inputs import Floats, Rows
 
 LANES = 64  # pairs worked on side by side

@@ -12,8 +12,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
-from sidelong.blocks import Block, Scheduler, pair_blocks
-from sidelong.exam import Exam
+from sidelong.compute.blocks import Block, Scheduler, pair_blocks
+from sidelong.data.exam import Exam
 from sidelong.statistics.pairs.declarations import Index, find_index, find_indices
 from sidelong.statistics.pairs.inputs import Flags, Floats, Inputs, Pairs, Rows, Scorer, Values
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sidelong.errors import SidelongError
-from sidelong.exam import Exam
+from sidelong.data.errors import SidelongError
+from sidelong.data.exam import Exam
 from sidelong.readers import read, read_table
 from sidelong.simulation import simulate
 

@@ -8,14 +8,14 @@ from math import log
 import numpy as np
 import polars as pl
 
-from sidelong.blocks import Scheduler
-from sidelong.exam import Exam
+from sidelong.compute.blocks import Scheduler
+from sidelong.data.exam import Exam
+from sidelong.decide.baseline import baseline_of
+from sidelong.decide.findings import Settings
+from sidelong.decide.parts import plan_screening
+from sidelong.decide.verdicts import search_part
+from sidelong.engine.search import Engine
 from sidelong.models import fit
-from sidelong.screening.baseline import baseline_of
-from sidelong.screening.findings import Settings
-from sidelong.screening.links import Engine
-from sidelong.screening.parts import plan_screening
-from sidelong.screening.verdicts import search_part
 from sidelong.statistics.pairs.prepared import prepare
 
 ALPHA = 0.05

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from sidelong.blocks import Scheduler
+from sidelong.compute.blocks import Scheduler
 from sidelong.simulation.hazards import HAZARDS
 from sidelong.studies.validation import trials
 from sidelong.studies.validation.bases import Base

@@ -1,0 +1,1 @@
+"""Exams, courses, notes and errors: plain values that every other layer uses."""

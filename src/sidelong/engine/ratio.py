@@ -1,0 +1,73 @@
+"""The evidence in a pair of sheets: a likelihood ratio for copying against honest work.
+
+It averages over who copied from whom, and over two kinds of copying: each item with a fixed
+chance, or every item of one run. Only items that both people answered count.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sidelong.compute.jit import kernel
+from sidelong.models.honest.sheets import Floats, Rows, Sheets
+
+RUN_WEIGHT = 0.05  # runs are telling, so they need little of the weight
+_ONE_AT_ZERO = np.eye(256)[0].copy()  # a comparison would compile to an unpredictable branch
+
+
+class Evidence(NamedTuple):
+    sheets: Sheets
+    rarity: NDArray[np.float32]  # (people, items) one over the chance of the answer given
+    rate: float  # the share of items that scattered copying is supposed to take
+
+    def parts(self, a: Rows, b: Rows) -> tuple[Floats, Floats]:
+        """Log likelihood ratios of these pairs of rows, for scattered copying and for a run."""
+        ratios = np.empty((2, len(a)))
+        _weigh_pairs(self, np.array(a, dtype=np.int64), np.array(b, dtype=np.int64), ratios)
+        return ratios[0], ratios[1]
+
+    def weigh(self, a: Rows, b: Rows) -> Floats:
+        return combined(*self.parts(a, b))
+
+
+def combined(scattered: Floats, run: Floats) -> Floats:
+    return np.logaddexp(scattered + np.log1p(-RUN_WEIGHT), run + np.log(RUN_WEIGHT))
+
+
+def match_gain(rarity: Floats, rate: float) -> Floats:
+    """What a match adds to the log likelihood ratio; a mismatch adds log(1 - rate)."""
+    return np.log(1 - rate + rate * rarity)
+
+
+@kernel
+def _weigh_pairs(evidence: Evidence, a: Rows, b: Rows, ratios: Floats) -> None:
+    sheets, rarity, rate = evidence
+    items = sheets.answers.shape[1]
+    for pair in range(len(a)):
+        first, second = np.uintp(a[pair]), np.uintp(b[pair])
+        booklet = np.uint32(sheets.booklet[first])
+        one_way = other_way = 1.0
+        rescaled = one_run = other_run = runs = 0.0
+        shared = 0
+        for step in range(items):
+            item = np.uint16(sheets.order[booklet, step])
+            answer, other = sheets.answers[first, item], sheets.answers[second, item]
+            if answer | other < 0:
+                continue
+            shared += 1
+            match = _ONE_AT_ZERO[np.uint8(answer ^ other)]
+            one, two = match * rarity[first, item], match * rarity[second, item]
+            one_way *= 1 - rate + rate * one
+            other_way *= 1 - rate + rate * two
+            one_run, other_run = min((one_run + 1) * one, 1e290), min((other_run + 1) * two, 1e290)
+            runs += one_run + other_run
+            if shared % 64 == 0:
+                size = one_way + other_way
+                rescaled += np.log(size)
+                one_way, other_way = one_way / size, other_way / size
+        ratios[0, pair] = rescaled + np.log((one_way + other_way) / 2)
+        same_order = booklet == sheets.booklet[second]
+        ratios[1, pair] = np.log(runs * same_order / max(shared * (shared + 1), 1))

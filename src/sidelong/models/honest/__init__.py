@@ -1,0 +1,1 @@
+"""How honest people answer: the model against which agreement is weighed."""

@@ -1,1 +1,0 @@
-"""Testing every pair of an exam under one alpha."""

@@ -1,1 +1,0 @@
-"""The default test: a model of honest answers, and the evidence against it in a pair."""
