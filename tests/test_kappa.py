@@ -97,7 +97,7 @@ def test_undefined_is_nan(copier, source):
         (lambda: kappa_test("", ""), "the copier has 0"),
         (lambda: kappa_test(3, 4), "sequence"),
         (lambda: kappa_test([[1, 2]], [[1, 2]]), "flat"),
-        (lambda: kappa_test("AB", "AB", variance="cohen"), "published or fleiss"),
+        (lambda: kappa_test("AB", "AB", variance="cohen"), "published, fleiss"),
         (lambda: kappa_test("AB", "AB", popularity=[[0.5, 0.5]]), "1 rows"),
         (lambda: kappa_test("AC", "AB", popularity=[[0.5, 0.5]] * 2), "2 columns"),
         (lambda: kappa_from_table([[1, 2, 3], [4, 5, 6]]), "square"),

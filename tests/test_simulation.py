@@ -158,14 +158,14 @@ def test_a_base_with_a_model_gives_new_people_like_its_own(exam, kind):
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
-        ({"copiers": 5}, "between 0 and 1"),
+        ({"copiers": 5}, "at least 0 and at most 1"),
         ({"copiers": 0.1, "copied": 40}, "For 40%, give 0.4"),
         ({"copiers": 0.6}, "Only 100 separate pairs"),
         ({"people": 10, "copiers": 0.01}, "is nobody"),
         ({"people": 0}, "number of people"),
         ({"people": 10**7, "items": 2000}, "At most"),
         ({"options": 1}, "number of options"),
-        ({"pattern": "block"}, "scattered or run"),
+        ({"pattern": "block"}, "scattered, run"),
         ({"model": "4pl"}, "4pl"),
         ({"model": Model.rasch([0, 1]), "items": 5}, "fixes the items"),
         ({"copier_ability": (1, 0)}, "lowest"),
@@ -196,3 +196,12 @@ def test_command(run, tmp_path):
     assert pl.read_csv(tmp_path / "b/truth.csv").height == 3
     code, printed = run("simulate", *base, "--out", "a")
     assert (code, "is an input" in printed) == (2, True)
+
+
+def test_names_from_a_base_exam_never_become_formulas(tmp_path):
+    sheets = {"id": ["a", "b"], "=1+1": ["A", "B"], "@q": ["B", "B"]}
+    base = sidelong.read(sheets, key={"=1+1": "A", "@q": "B"})
+    sidelong.simulate(base=base).save(tmp_path)
+    assert (tmp_path / "responses.csv").read_text().splitlines()[0] == "id,'=1+1,'@q"
+    again = sidelong.read(tmp_path / "responses.csv", key=tmp_path / "key.csv")
+    assert again.scores.tolist() == [2, 1]

@@ -12,11 +12,11 @@ from typing import Any
 import polars as pl
 
 from sidelong.compute.blocks import Progress, Scheduler
+from sidelong.data.arguments import check_count
 from sidelong.data.errors import SidelongError, check_alpha
 from sidelong.models.model import check_kind
 from sidelong.output import Content, write_files
 from sidelong.report.study_figures import study_figures
-from sidelong.simulation.exams import check_count
 from sidelong.studies.kappa import KappaDesign, run_kappa_studies
 from sidelong.studies.kl import KlDesign, run_kl_study
 from sidelong.version import __version__
@@ -83,9 +83,9 @@ def study(
     >>> study("kappa-1", items=30, replications=100, draws=1).tables["kappa_error_rates"].shape
     (81, 9)
     """
-    found = re.fullmatch(r"(all|kl|kappa)|kappa[-_ ]?([1-6])", name.strip().lower())
+    found = re.fullmatch(r"(all|kl|kappa)|kappa[-_ ]?([1-6])", str(name).strip().lower())
     if not found:
-        raise SidelongError(f"There is no study {name!r}. Choose kappa, kappa-1 to -6, kl or all.")
+        raise SidelongError("simulation.no_such_study", given=name)
     paper = found[1] or "kappa"
     check_alpha(alpha)
     check_count("replications", replications, 1, 1_000_000)
@@ -101,12 +101,12 @@ def study(
     }
     kappa_only = _given(options=options, draws=draws, variance=variance)
     if paper == "kl" and kappa_only:
-        raise SidelongError(f"Only the kappa studies take {' and '.join(kappa_only)}.")
+        raise SidelongError("simulation.kappa_only", settings=list(kappa_only))
 
     runs: dict[str, tuple[Any, Any]] = {}
     if paper != "kl":
         if sizes and len(sizes) > 1:
-            raise SidelongError("The kappa studies take one number of people. Run each in turn.")
+            raise SidelongError("simulation.one_size")
         own = _given(
             studies=found[2] and (int(found[2]),), pairs=replications, people=sizes and sizes[0]
         )
@@ -142,6 +142,5 @@ def _counts(
 def _check_size(numbers_held: int) -> None:
     if numbers_held > _MOST_NUMBERS_HELD:
         raise SidelongError(
-            f"This study would hold {numbers_held:,} numbers at once; the limit is "
-            f"{_MOST_NUMBERS_HELD:,}. Ask for fewer people, items or replications."
+            "simulation.study_too_large", count=numbers_held, most=_MOST_NUMBERS_HELD
         )

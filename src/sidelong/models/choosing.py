@@ -1,5 +1,6 @@
 """Turning the `model` that a user names into parameters for their exam."""
 
+from os import PathLike
 from pathlib import Path
 
 from sidelong.data.errors import SidelongError
@@ -17,10 +18,11 @@ def named_model(choice: ModelChoice) -> Model | str:
         return choice
     if isinstance(choice, str) and choice.strip().lower() in KINDS:
         return choice
+    kinds = ", ".join(KINDS)
+    if not isinstance(choice, str | PathLike):
+        raise SidelongError("model.not_a_model", given=type(choice).__name__, kinds=kinds)
     if not Path(choice).exists():
-        raise SidelongError(
-            f"{choice} is neither a model file nor a kind of model ({', '.join(KINDS)})."
-        )
+        raise SidelongError("model.unknown", given=Path(choice), kinds=kinds)
     return read_model(choice)
 
 
@@ -30,3 +32,11 @@ def model_for(exam: Exam, choice: ModelChoice, threads: int | None = None) -> Mo
     if isinstance(model, Model):
         return model.aligned_to(exam)
     return fit(exam, model, skip_blanks=True, threads=threads)
+
+
+def choice_for_versions(exam: Exam, choice: ModelChoice) -> Model | str:
+    """What to pass to `model_for` with each version: a kind fits any, given parameters only one."""
+    model = named_model(choice)
+    if isinstance(model, Model) and exam.version is not None:
+        raise SidelongError("model.one_for_versions")
+    return model

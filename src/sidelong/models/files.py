@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from sidelong.data.errors import SidelongError
+from sidelong.data.notes import Note
 from sidelong.models.model import Floats, Model
-from sidelong.readers.words import listing
 
 if TYPE_CHECKING:
     from sidelong.readers.table import Table
@@ -19,10 +19,6 @@ _ITEM = ("item", "item_id", "item_name", "question")
 _A = ("a", "a1", "discrimination")
 _B = ("b", "b1", "difficulty")
 _C = ("c", "g", "guessing")
-_LAYOUTS = (
-    "A model file has the columns item,option,slope,intercept (nominal), item,b (Rasch), "
-    "item,a,b (2PL) or item,a,b,c (3PL)."
-)
 _MOST_OPTIONS = 127
 
 
@@ -41,17 +37,18 @@ def read_model(path: Any) -> Model:
         table = replace(table, header=("item", *table.header[1:]))
     is_nominal = table.find("option") is not None
     needed = [_ITEM, ("slope",), ("intercept",)] if is_nominal else [_ITEM, _B]
+    file, layouts = table.path or table.name, Note("model.layouts")
     for names in needed:
         if table.find(*names) is None:
-            raise SidelongError(f"{table.name} has no column {names[0]!r}. {_LAYOUTS}")
+            raise SidelongError("model.no_column", file=file, column=names[0], layouts=layouts)
     if not len(table):
-        raise SidelongError(f"{table.name} lists no items. {_LAYOUTS}")
+        raise SidelongError("model.no_items", file=file, layouts=layouts)
     model = _nominal(table) if is_nominal else _right_wrong(table)
     known = needed + ([("option",)] if is_nominal else [(*_A, "slope"), _C])
     used = {table.find(*names) for names in known}
     notes = tuple(table.notes)
     if others := [name for column, name in enumerate(table.header) if name and column not in used]:
-        notes += (f"{table.name} was read as a {model.name} model, ignoring {listing(others)}.",)
+        notes += (Note("model.ignored_columns", file=file, model=model.name, columns=others),)
     return replace(model, notes=notes, sources=table.sources("model"))
 
 
@@ -60,8 +57,10 @@ def _nominal(table: Table) -> Model:
     by_item = rows.group_by("item", maintain_order=True).all()
     width = max(map(len, by_item["index"]))
     if width > _MOST_OPTIONS:
-        raise SidelongError(f"{table.name} gives an item more than {_MOST_OPTIONS} options.")
-    slope, intercept = _finite(table, "slope"), _finite(table, "intercept")
+        raise SidelongError(
+            "model.too_many_options", file=table.path or table.name, most=_MOST_OPTIONS
+        )
+    slope, intercept = _numbers(table, "slope"), _numbers(table, "intercept")
     slopes, intercepts = np.zeros((2, len(by_item), width))
     for item, places in enumerate(by_item["index"].to_list()):
         slopes[item, : len(places)] = slope[places]
@@ -71,16 +70,16 @@ def _nominal(table: Table) -> Model:
 
 
 def _right_wrong(table: Table) -> Model:
-    items, b = _names(table, item=_ITEM)["item"].to_list(), _finite(table, *_B)
+    items, b = _names(table, item=_ITEM)["item"].to_list(), _numbers(table, *_B)
     has_a, has_c = (table.find(*names) is not None for names in ((*_A, "slope"), _C))
     if not has_a and not has_c:
         return Model.rasch(b, items=items)
-    a = _finite(table, *_A, "slope")
+    a = _numbers(table, *_A, "slope")
     if not has_c:
         return Model.two_pl(a, b, items=items)
-    c = _finite(table, *_C)
+    c = _numbers(table, *_C)
     for index in np.flatnonzero((c < 0) | (c >= 1)):
-        raise table.error(int(index), f"c is {c[index]:g}. Give a chance from 0 to below 1.")
+        raise table.error(int(index), Note("model.bad_guessing", given=c[index]))
     return Model.three_pl(a, b, c, items=items)
 
 
@@ -89,15 +88,12 @@ def _names(table: Table, **columns: tuple[str, ...]) -> pl.DataFrame:
     rows = pl.DataFrame({name: table.text(table.require(*both)) for name, both in columns.items()})
     for name in columns:
         for index in rows[name].is_null().arg_true():
-            raise table.error(index, f"the {name} has no name. Name it, or remove the row.")
+            raise table.error(index, Note("model.unnamed", what=name))
     for index in (~rows.to_struct().is_first_distinct()).arg_true():
         what = ", ".join(f"{name} {value}" for name, value in rows.row(index, named=True).items())
-        raise table.error(index, f"{what} is listed twice. Keep one row.")
+        raise table.error(index, Note("model.repeated", what=what))
     return rows
 
 
-def _finite(table: Table, *names: str) -> Floats:
-    values = table.numbers(table.require(*names))
-    for index in np.flatnonzero(~np.isfinite(values)):
-        raise table.error(int(index), f"{names[0]} is {values[index]}. Give a finite number.")
-    return values
+def _numbers(table: Table, *names: str) -> Floats:
+    return table.numbers(table.require(*names))

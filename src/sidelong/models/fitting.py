@@ -11,6 +11,7 @@ import numpy as np
 
 from sidelong.data.errors import SidelongError
 from sidelong.data.exam import NOT_SHOWN, Exam, check_exam
+from sidelong.data.notes import Note
 from sidelong.models import em, logistic, nominal
 from sidelong.models.model import (
     Answers,
@@ -51,10 +52,7 @@ def fit(
     check_exam(exam)
     kind = check_kind(kind)
     if exam.version is not None:
-        raise SidelongError(
-            f"This exam has the versions {', '.join(exam.version_names)}, whose items differ, so "
-            "one model cannot describe it. Give a version map, or fit one version at a time."
-        )
+        raise SidelongError("model.versions", versions=exam.version_names)
     notes = []
     with _blas().limit(limits=1, user_api="blas"):
         if kind == "nominal":
@@ -66,13 +64,14 @@ def fit(
                 blanks = (answers < 0) & (answers != NOT_SHOWN) & attempted
                 answers[blanks] = 0
                 if blanks.any():
-                    notes.append(f"Blanks were counted as wrong answers: {blanks.sum():,}.")
+                    who = exam.ids.filter(blanks.any(axis=1))
+                    notes.append(Note("model.blanks_wrong", people=who, count=int(blanks.sum())))
             scored = exam.take_people([]).take_items(np.flatnonzero(scored_items(exam)))
             sheets = _sheets(answers[:, scored_items(exam)])
             model, found = _fit_right_wrong(kind, scored.items, sheets, priors, threads)
             model = model.aligned_to(exam)
     if not found.converged:
-        notes.append(f"The fit of the {model.name} model stopped before it had converged.")
+        notes.append(Note("model.not_converged", model=model.name))
     return replace(
         model,
         log_likelihood=found.log_likelihood,
@@ -135,7 +134,7 @@ def _fit_right_wrong(
 def _sheets(answers: Answers) -> Answers:
     sheets = in_standard_order(answers)
     if len(sheets) < 2:
-        raise SidelongError("A model cannot be fitted: fewer than 2 people answered anything.")
+        raise SidelongError("model.too_few")
     return sheets
 
 

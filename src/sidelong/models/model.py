@@ -11,11 +11,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
+from sidelong.data.arguments import as_numbers, one_of
 from sidelong.data.errors import SidelongError
 from sidelong.data.exam import NOT_SHOWN, Exam, Source
 from sidelong.models.names import find_names
 from sidelong.output import write_file
-from sidelong.readers.words import listing
 
 Floats = NDArray[np.float64]
 Answers = NDArray[np.int8]
@@ -81,21 +81,21 @@ class Model:
 
         Items are named q1, q2, ... and options A, B, ... unless names are given.
         """
-        slopes, intercepts = np.array(slopes, dtype=float), np.array(intercepts, dtype=float)
+        slopes, intercepts = as_numbers("slopes", slopes), as_numbers("intercepts", intercepts)
         if slopes.ndim != 2 or slopes.shape != intercepts.shape or not slopes.size:
-            raise SidelongError("Give slopes and intercepts of one shape: (items, options).")
+            raise SidelongError("model.nominal_shape")
         width = slopes.shape[1]
         if options is None:
             counts = width - np.argmax(intercepts[:, ::-1] != -np.inf, axis=1)
             labels = [chr(65 + n) if width <= 26 else str(n + 1) for n in range(width)]
             options = [labels[:count] for count in counts]
         if len(options) != len(slopes) or max(map(len, options)) > width:
-            raise SidelongError("Give one list of options an item, each with its parameters.")
+            raise SidelongError("model.nominal_options")
         padding = np.arange(width) >= np.array([len(labels) for labels in options])[:, None]
         padding |= intercepts == -np.inf
         slopes[padding], intercepts[padding] = 0.0, -np.inf
         if not np.isfinite(slopes + intercepts)[~padding].all() or padding.all(axis=1).any():
-            raise SidelongError("Every option needs a finite slope and intercept.")
+            raise SidelongError("model.nominal_finite")
         names = tuple(tuple(map(str, labels)) for labels in options)
         return cls("nominal", _item_names(items, len(slopes)), names, slopes, intercepts)
 
@@ -110,9 +110,9 @@ class Model:
     @classmethod
     def two_pl(cls, a: ArrayLike, b: ArrayLike, *, items: Sequence[str] | None = None) -> Model:
         """P(right) = logistic(a * (ability - b)), with no factor 1.7."""
-        a, b = np.array(a, dtype=float), np.array(b, dtype=float)
+        a, b = as_numbers("parameters", a), as_numbers("parameters", b)
         if a.ndim != 1 or a.shape != b.shape or not a.size or not np.isfinite(a + b).all():
-            raise SidelongError("Give each parameter as one finite number an item.")
+            raise SidelongError("model.logistic_shape")
         return cls.logistic("2pl", _item_names(items, len(a)), a, -a * b)
 
     @classmethod
@@ -120,9 +120,9 @@ class Model:
         cls, a: ArrayLike, b: ArrayLike, c: ArrayLike, *, items: Sequence[str] | None = None
     ) -> Model:
         """P(right) = c + (1 - c) * logistic(a * (ability - b))."""
-        model, c = cls.two_pl(a, b, items=items), np.array(c, dtype=float)
+        model, c = cls.two_pl(a, b, items=items), as_numbers("parameters", c)
         if c.shape != model.a.shape or not ((c >= 0) & (c < 1)).all():
-            raise SidelongError("Give one c an item, from 0 up to but not including 1.")
+            raise SidelongError("model.guessing")
         return replace(model, kind="3pl", guessing=c)
 
     @classmethod
@@ -241,11 +241,7 @@ class Model:
         columns = np.array(find_names(exam.items, self.items))
         needed = scored_items(exam) if self.right_wrong else np.ones(exam.n_items, dtype=bool)
         if missing := [exam.items[item] for item in np.flatnonzero(needed & (columns < 0))]:
-            raise SidelongError(
-                f"The model has no parameters for these items of the exam: {listing(missing)}. "
-                f"Its items are {listing(self.items)}. Use the same names in both, or leave "
-                "out the model to have one fitted."
-            )
+            raise SidelongError("model.missing_items", items=missing, known=self.items)
         model = replace(self.take_items(columns), items=exam.items, prior=None)
         if not self.right_wrong:
             return model._with_options_of(exam)
@@ -259,9 +255,10 @@ class Model:
             for option, place in enumerate(found):
                 if place < 0 and (exam.answers[:, item] == option).any():
                     raise SidelongError(
-                        f"Somebody answered {theirs[option]!r} to item {exam.items[item]}, but "
-                        f"the model knows only {listing(ours)}. Add that option to the model, "
-                        "or leave out the model to have one fitted."
+                        "model.missing_option",
+                        items=[exam.items[item]],
+                        answer=theirs[option],
+                        known=ours,
                     )
             unseen = [place for place in range(len(ours)) if place not in found]
             places.append(found + unseen)
@@ -298,26 +295,20 @@ class Model:
     def save(self, path: Path | str, *, inputs: Iterable[Path] = ()) -> Path:
         """Write the parameters as a CSV file that `sidelong.read_model` reads."""
         if Path(path).suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet", ".json"):
-            raise SidelongError(f"A model is saved as CSV. Name it {Path(path).stem}.csv.")
+            raise SidelongError("model.saved_as_csv", file=Path(f"{Path(path).stem}.csv"))
         protected = [*inputs, *(source.path for source in self.sources)]
         return write_file(path, self.table(), inputs=protected)
 
 
 def check_kind(kind: str) -> str:
-    name = str(kind).strip().lower()
-    if name not in KINDS:
-        raise SidelongError(f"There is no model {kind!r}. Choose from {', '.join(KINDS)}.")
-    return name
+    return one_of("model", kind, KINDS)
 
 
 def scored_items(exam: Exam) -> NDArray[np.bool_]:
     """Which items have an accepted answer. Refuses an exam where none has."""
     key = exam.key
     if key is None or not key.any():
-        raise SidelongError(
-            "Telling right from wrong needs a key, and this exam has none. Give one with "
-            "--key FILE (key= in Python)."
-        )
+        raise SidelongError("model.needs_key")
     return key.sum(axis=1) > 0
 
 
@@ -331,5 +322,5 @@ def right_wrong_answers(exam: Exam) -> Answers:
 def _item_names(items: Sequence[str] | None, count: int) -> tuple[str, ...]:
     names = tuple(f"q{n + 1}" for n in range(count)) if items is None else tuple(map(str, items))
     if len(names) != count or len(set(names)) != count:
-        raise SidelongError(f"Give {count} different item names, one for each row of parameters.")
+        raise SidelongError("model.item_names", count=count)
     return names

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from numbers import Integral
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from sidelong.data.arguments import as_numbers, check_count, check_share, seeded
 from sidelong.data.errors import SidelongError
 from sidelong.data.exam import Exam, check_exam
 from sidelong.models import Model
@@ -17,7 +17,7 @@ from sidelong.models.choosing import ModelChoice, model_for, named_model
 from sidelong.output import write_files
 from sidelong.simulation.files import key_table, response_table
 from sidelong.simulation.honest import ABILITY_DECIMALS, honest_exam, random_model
-from sidelong.simulation.planting import check_share, plant_copying, random_pairs
+from sidelong.simulation.planting import plant_copying, random_pairs
 
 Band = tuple[float, float]
 
@@ -93,7 +93,7 @@ def simulate(
     """
     if base is not None:
         check_exam(base)
-    check_share("The share of copiers", copiers)
+    check_share("share of copiers", copiers)
     check_count("people", people, 1, MOST_PEOPLE)
     check_count("items", items, 1, MOST_ITEMS)
     check_count("options", options, 2, 26)
@@ -107,15 +107,14 @@ def simulate(
         people = people or (200 if base is None else base.n_people)
         drawn_from = _model_to_draw_from(model or "nominal", base, items or 40, options or 4, rng)
         if people * len(drawn_from.items) > MOST_ANSWERS:
-            raise SidelongError(f"At most {MOST_ANSWERS:,} answers can be simulated at once.")
+            raise SidelongError("simulation.too_large", most=MOST_ANSWERS)
         abilities = rng.normal(0, drawn_from.ability_sd, people).round(ABILITY_DECIMALS)
         exam = honest_exam(drawn_from, abilities, rng, options=options or 4, like=base)
 
     count = round(copiers * exam.n_people)
     if copiers and not count:
         raise SidelongError(
-            f"A share of {copiers:g} of {exam.n_people:,} people is nobody. For one copier, give "
-            f"{1 / exam.n_people:.2g}."
+            "simulation.nobody_copies", share=copiers, count=exam.n_people, one=1 / exam.n_people
         )
     pairs = random_pairs(
         exam,
@@ -129,28 +128,13 @@ def simulate(
     return Simulation(planted.exam, planted.truth.sort("copier"), abilities, drawn_from, notes)
 
 
-def check_count(name: str, count: int | None, lowest: int, highest: int) -> None:
-    if count is not None and not (isinstance(count, Integral) and lowest <= count <= highest):
-        raise SidelongError(
-            f"The number of {name} must be a whole number from {lowest:,} to {highest:,}, "
-            f"not {count}."
-        )
-
-
-def seeded(seed: int, *stream: int) -> np.random.Generator:
-    """The generator for a user's seed; each `stream` is independent of the others."""
-    if not isinstance(seed, Integral) or seed < 0:
-        raise SidelongError(f"The seed must be a whole number from 0 up, not {seed}.")
-    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=stream))
-
-
 def _refuse_what_is_fixed(
     items: int | None, options: int | None, model: str | Model | None, base: Exam | None
 ) -> None:
     if base is not None and (items or options):
-        raise SidelongError("The base exam fixes the items and options. Leave those settings out.")
+        raise SidelongError("simulation.fixed_by_base")
     if isinstance(model, Model) and (items or (options and not model.right_wrong)):
-        raise SidelongError("The model fixes the items and options. Leave those settings out.")
+        raise SidelongError("simulation.fixed_by_model")
 
 
 def _model_to_draw_from(
@@ -165,10 +149,7 @@ def _sample_of(base: Exam, people: int | None, rng: np.random.Generator) -> Exam
     if people is None:
         return base
     if people > base.n_people:
-        raise SidelongError(
-            f"The base exam has only {base.n_people:,} people. To simulate {people:,} people like "
-            "them, also name a model."
-        )
+        raise SidelongError("simulation.base_too_small", count=base.n_people, wanted=people)
     return base.take_people(np.sort(rng.permutation(base.n_people)[:people]))
 
 
@@ -183,12 +164,9 @@ def _normal_scores(exam: Exam) -> NDArray[np.float64]:
 def _within(abilities: NDArray[np.float64], band: Band | None) -> NDArray[np.bool_] | None:
     if band is None:
         return None
-    if np.shape(band) != (2,) or not band[0] <= band[1]:
-        raise SidelongError(
-            f"An ability band is its lowest and then its highest value, not {band}."
-        )
+    ends = as_numbers("ends of an ability band", band)
+    if ends.shape != (2,) or not ends[0] <= ends[1]:
+        raise SidelongError("simulation.bad_band", given=band)
     if np.isnan(abilities).any():
-        raise SidelongError(
-            "Ability bands need scores, and the base exam has no key. Give the key."
-        )
-    return (abilities >= band[0]) & (abilities <= band[1])
+        raise SidelongError("simulation.band_needs_key")
+    return (abilities >= ends[0]) & (abilities <= ends[1])

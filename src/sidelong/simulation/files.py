@@ -21,7 +21,8 @@ def response_table(exam: Exam) -> pl.DataFrame:
         labels = spreadsheet_safe(pl.DataFrame({"label": ["MULT", None, None, *options]}))["label"]
         labels = labels.cast(pl.Enum(labels.drop_nulls().unique(maintain_order=True)))
         columns[item] = labels.gather(answers.astype(np.int32) - DOUBLE_MARK)
-    return pl.DataFrame(columns)
+    headers = spreadsheet_safe(pl.DataFrame({"name": list(columns)}))["name"]
+    return pl.DataFrame(dict(zip(headers, columns.values(), strict=True)))
 
 
 def key_table(exam: Exam) -> pl.DataFrame:

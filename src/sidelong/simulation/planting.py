@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
+from sidelong.data.arguments import check_share, one_of
 from sidelong.data.errors import SidelongError
 from sidelong.data.exam import NOT_SHOWN, Exam
 
@@ -58,11 +59,6 @@ class Planted:
         return table.join(names, on="pair", how="left", maintain_order="left").drop("pair")
 
 
-def check_share(name: str, share: float) -> None:
-    if not 0 <= share <= 1:
-        raise SidelongError(f"{name} must lie between 0 and 1, not {share}. For 40%, give 0.4.")
-
-
 def plant_copying(
     exam: Exam,
     copiers: ArrayLike,
@@ -78,14 +74,13 @@ def plant_copying(
     one run in the order that the copier saw. Sources are read as they were before any copying,
     and a copier keeps their own answer where the source gave none.
     """
-    check_share("The share copied", share)
-    if pattern not in PATTERNS:
-        raise SidelongError(f"The pattern must be {' or '.join(PATTERNS)}, not {pattern!r}.")
+    check_share("share copied", share)
+    pattern = one_of("pattern", pattern, PATTERNS)
     copiers, sources = np.asarray(copiers, dtype=np.int64), np.asarray(sources, dtype=np.int64)
     if copiers.shape != sources.shape or len(np.unique(copiers)) < len(copiers):
-        raise SidelongError("Give each copier once, with one source.")
+        raise SidelongError("simulation.one_source_each")
     if np.any(copiers == sources):
-        raise SidelongError("Nobody can copy from themselves. Give each copier another source.")
+        raise SidelongError("simulation.own_source")
     theirs = exam.answers[sources]
     shared = (exam.answers[copiers] != NOT_SHOWN) & (theirs != NOT_SHOWN)
     counts = np.rint(share * shared.sum(axis=1)).astype(np.int64)
@@ -120,10 +115,7 @@ def random_pairs(
         ]
     )
     if len(pairs) < count:
-        raise SidelongError(
-            f"Only {len(pairs):,} separate pairs of a copier and a source can be formed, not "
-            f"{count:,}. Ask for fewer copiers, more people or wider ability bands."
-        )
+        raise SidelongError("simulation.too_few_pairs", count=len(pairs), wanted=count)
     place = np.argsort(shuffled)
     chosen = pairs[np.argsort(place[pairs[:, 0]])[:count]]
     return chosen[:, 0], chosen[:, 1]
@@ -143,7 +135,7 @@ def plant_ring(
     """Let `copiers` people each copy their own random share of one further person's sheet."""
     members = rng.permutation(_classmates_of_somebody(exam, rng))[: copiers + 1]
     if not 0 < copiers < len(members):
-        raise SidelongError(f"{exam.n_people:,} people cannot hold a ring of {copiers} copiers.")
+        raise SidelongError("simulation.ring_too_large", count=exam.n_people, copiers=copiers)
     sources = np.full(copiers, members[0])
     return plant_copying(exam, members[1:], sources, share=share, pattern=pattern, rng=rng)
 
@@ -156,10 +148,10 @@ def plant_leak(
     The key's wrong answers are distractors drawn by their popularity in this exam.
     """
     for name, share in (("people", people), ("items", items), ("wrong answers", wrong)):
-        check_share(f"The share of {name} in a leak", share)
+        check_share(f"share of {name} in a leak", share)
     key = exam.key
     if key is None:
-        raise SidelongError("A leak is planted from the exam's key. Give the key.")
+        raise SidelongError("simulation.leak_needs_key")
     leaked = rng.permutation(np.flatnonzero(key.any(axis=1)))[: round(items * exam.n_items)]
     sheet = key.argmax(axis=1).astype(np.int8)
     fallible = leaked[key[leaked].sum(axis=1) < exam.option_counts[leaked]]

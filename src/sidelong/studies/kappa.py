@@ -16,10 +16,10 @@ from numpy.typing import NDArray
 from scipy.special import logsumexp, ndtri
 
 from sidelong.compute.blocks import Scheduler
+from sidelong.data.arguments import seeded
 from sidelong.data.exam import Exam
 from sidelong.models import Model
 from sidelong.simulation import honest_exam, plant_copying, random_model
-from sidelong.simulation.exams import seeded
 from sidelong.statistics.kappa import KappaScorer, Recoding, recode
 from sidelong.statistics.kappa.pair import agreement_table
 from sidelong.statistics.kappa.power import asymptotic_power

@@ -17,10 +17,10 @@ from numpy.typing import NDArray
 from scipy.special import log_softmax, ndtr, ndtri
 
 from sidelong.compute.blocks import Scheduler
+from sidelong.data.arguments import seeded
 from sidelong.data.exam import Exam
 from sidelong.models import Model, fit, log_likelihood_curves, ml_abilities
 from sidelong.simulation import honest_exam, plant_copying, random_model, random_pairs
-from sidelong.simulation.exams import seeded
 from sidelong.statistics.cut_points import cut_point
 from sidelong.statistics.gain import GRID, posterior_kl
 from sidelong.studies.kl_published import CUT_METHODS, CUTS, POWER

@@ -9,17 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_ndtr, ndtr
 
+from sidelong.data.arguments import one_of
 from sidelong.data.errors import SidelongError, check_alpha
 from sidelong.data.exam import Exam
+from sidelong.data.notes import Note
 from sidelong.statistics.kappa.power import asymptotic_power, variance_per_item
 from sidelong.statistics.kappa.recoding import Recoding, recode
-from sidelong.statistics.kappa.scoring import KappaScorer
+from sidelong.statistics.kappa.scoring import VARIANCES, KappaScorer
 
 _EXTREME_SHARE = 0.25
-_NOT_RECODED = (
-    "Without recoding, kappa is liberal unless all items have the same answer probabilities: "
-    "in the paper, a third of honest pairs of middling ability were significant at 0.05."
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +90,7 @@ class KappaTest:
         """
         check_alpha(alpha)
         if items is not None and items < 1:
-            raise SidelongError(f"A test has at least 1 item, not {items}.")
+            raise SidelongError("kappa.no_items", given=items)
         if math.isnan(self.z):
             return math.nan
         return float(asymptotic_power(self.table, items or self.n_items, alpha, self.variance))
@@ -127,7 +125,7 @@ def kappa_of_sheets(
 ) -> KappaTest:
     """The test for the copier's and the source's sheet, under a recoding with one group."""
     [codes], [description] = recoding.codes, recoding.descriptions
-    recoded = description != "none"
+    recoded, variance = description != "none", one_of("variance", variance, VARIANCES)
     values = KappaScorer.of(sheets, recoding, variance).score(0, 1)
     numbers = tuple(str(code + 1) for code in range(codes.shape[1]))
     return KappaTest(
@@ -138,7 +136,7 @@ def kappa_of_sheets(
         variance=variance,
         recoding=description,
         codes=codes.astype(np.int64) + 1,
-        warning=None if recoded else _NOT_RECODED,
+        warning=None if recoded else Note("kappa.not_recoded"),
     )
 
 
@@ -159,8 +157,11 @@ def liberal_warning(exam: Exam, copier: int, source: int) -> str | None:
         milder = signed[[copier, source]].max()
         beyond = ((signed < milder).mean() + (signed <= milder).mean()) / 2
         if beyond <= _EXTREME_SHARE:
-            return (
-                f"Both scores ({scores[copier]} and {scores[source]}) are in the {side} quarter of "
-                "this exam. Kappa is known to be liberal for such a pair: its p-value is too small."
+            return Note(
+                "kappa.extreme_scores",
+                people=exam.ids.gather([copier, source]),
+                copier=int(scores[copier]),
+                source=int(scores[source]),
+                side=side,
             )
     return None

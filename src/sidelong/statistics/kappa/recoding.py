@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from sidelong.data.errors import SidelongError
+from sidelong.data.arguments import one_of
 from sidelong.data.exam import Exam
 
 if TYPE_CHECKING:
@@ -93,8 +93,7 @@ def recode(
 
     Ties go to the option more popular in the whole exam, then to the earlier one.
     """
-    if by not in RECODINGS:
-        raise SidelongError(f"The recoding must be one of {', '.join(RECODINGS)}, not {by!r}.")
+    by = one_of("recoding", by, RECODINGS)
     options = int(exam.option_counts.max())
     if by == "none":
         return Recoding.none(exam.n_people, exam.n_items, options)

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sidelong.compute.jit import kernel
-from sidelong.data.errors import SidelongError
+from sidelong.data.arguments import one_of
 from sidelong.statistics.kappa.recoding import Recoding
 
 VARIANCES = ("published", "fleiss")
@@ -48,8 +48,7 @@ class KappaScorer:
         cls, answers: NDArray[np.int8], recoding: Recoding, variance: str = "published"
     ) -> KappaScorer:
         """Prepare `answers` (people, items), in which a negative number is no answer."""
-        if variance not in VARIANCES:
-            raise SidelongError(f"The variance must be {' or '.join(VARIANCES)}, not {variance!r}.")
+        variance = one_of("variance", variance, VARIANCES)
         options = np.arange(recoding.codes.shape[2], dtype=np.int8)[:, None]
         chosen, answered = [], []
         for start in range(0, len(answers), _PEOPLE_AT_ONCE):

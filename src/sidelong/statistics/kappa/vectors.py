@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from sidelong.data.errors import SidelongError
 from sidelong.data.exam import BLANK
+from sidelong.data.notes import Note
 from sidelong.statistics.kappa.pair import KappaTest, kappa_of_sheets
 from sidelong.statistics.kappa.recoding import Recoding, rank_options
 
@@ -57,8 +58,8 @@ def kappa_test(
         vectors["key"] = _labels(key)
     items = len(vectors["copier"])
     if not items or any(len(vector) != items for vector in vectors.values()):
-        lengths = ", ".join(f"the {name} has {len(vector)}" for name, vector in vectors.items())
-        raise SidelongError(f"Give one answer for every item, with None for a blank: {lengths}.")
+        lengths = [Note("kappa.length", whose=name, count=len(v)) for name, v in vectors.items()]
+        raise SidelongError("kappa.unequal_lengths", lengths=lengths)
     seen = {label for vector in vectors.values() for label in vector if label is not None}
     letters, shares = _options(seen, popularity, items)
     index = {None: BLANK} | {letter: number for number, letter in enumerate(letters)}
@@ -81,9 +82,9 @@ def kappa_from_table(table: ArrayLike, *, variance: str = "published") -> KappaT
     counts = _numbers(table, "The agreement table")
     size = len(counts)
     if size != counts.shape[1] or size > _MOST_OPTIONS or np.any(counts % 1):
-        raise SidelongError("The agreement table must be square and hold whole counts.")
+        raise SidelongError("kappa.table_shape")
     if not 0 < counts.sum() <= _LARGEST_TABLE:
-        raise SidelongError(f"The agreement table must count 1 to {_LARGEST_TABLE:,} items.")
+        raise SidelongError("kappa.table_size", most=_LARGEST_TABLE)
     sheets = np.repeat(np.indices(counts.shape, np.int8).reshape(2, -1), counts.astype(int).flat, 1)
     test = kappa_of_sheets(sheets, Recoding.none(2, sheets.shape[1], size), variance, None)
     return replace(test, recoding="as in the table given", warning=None)
@@ -96,7 +97,7 @@ def _labels(answers: Iterable[Any]) -> list[str | None]:
         elif re.fullmatch(r"\S( \S){2,}", answers):
             answers = answers.split()
     if not isinstance(answers, Iterable):
-        raise SidelongError(f"Give a sequence of answers, one an item, not {answers!r}.")
+        raise SidelongError("kappa.not_a_sequence", given=answers)
     return [_label(answer) for answer in answers]
 
 
@@ -104,7 +105,7 @@ def _label(answer: Any) -> str | None:
     if isinstance(answer, Real | np.bool_):
         return f"{float(answer):.12g}" if float(answer) >= 0 else None
     if isinstance(answer, Iterable) and not isinstance(answer, str):
-        raise SidelongError("Give one person's answers as a flat sequence, one answer an item.")
+        raise SidelongError("kappa.not_flat")
     text = str(answer).strip().upper()
     return None if text in _NO_ANSWER else text
 
@@ -115,14 +116,14 @@ def _options(
     """The options in order, and their (items, options) shares, which are 0 if none were given."""
     rows = [] if popularity is None else list(popularity)
     if popularity is not None and len(rows) != items:
-        raise SidelongError(f"popularity has {len(rows)} rows; give one for each of {items} items.")
+        raise SidelongError("kappa.popularity_rows", rows=len(rows), count=items)
     named = bool(rows) and all(isinstance(row, Mapping) for row in rows)
     if named:
         rows = [{_label(option): share for option, share in row.items()} for row in rows]
         seen = seen | {option for row in rows for option in row if option is not None}
     letters = tuple(sorted(seen, key=lambda label: (len(label), label))) or ("A",)
     if len(letters) > _MOST_OPTIONS:
-        raise SidelongError(f"There are {len(letters)} different answers; {_MOST_OPTIONS} can be.")
+        raise SidelongError("kappa.too_many_options", count=len(letters), most=_MOST_OPTIONS)
     if not rows:
         return letters, np.zeros((items, len(letters)))
     if named:
@@ -131,15 +132,12 @@ def _options(
     width = shares.shape[1]
     alphabet = tuple(chr(ord("A") + number) for number in range(width))
     if len(letters) != width and not seen <= set(alphabet):
-        raise SidelongError(
-            f"popularity has {width} columns, but the answers use {', '.join(letters)}. "
-            "Give each item's popularity as a mapping from option to share."
-        )
+        raise SidelongError("kappa.popularity_columns", count=width, answers=list(letters))
     return letters if len(letters) == width else alphabet, shares
 
 
 def _numbers(values: Any, name: str) -> NDArray[np.float64]:
-    complaint = SidelongError(f"{name} must be rows of equal length, of numbers from 0 up.")
+    complaint = SidelongError("kappa.not_counts", what=name)
     try:
         numbers = np.array(values, dtype=np.float64)
     except (TypeError, ValueError) as error:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from sidelong.data.errors import SidelongError
+from sidelong.data.arguments import one_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -333,10 +333,7 @@ def find_index(name: str) -> Index:
     >>> find_index("Omega-Weighted").directional
     False
     """
-    plain = str(name).strip().lower().replace("-", "_").replace(" ", "_")
-    if plain not in INDICES:
-        raise SidelongError(f"There is no index {name!r}. Choose from {', '.join(INDICES)}.")
-    return INDICES[plain]
+    return INDICES[one_of("index", name, INDICES)]
 
 
 def find_indices(names: str | Iterable[str]) -> tuple[Index, ...]:
@@ -345,7 +342,8 @@ def find_indices(names: str | Iterable[str]) -> tuple[Index, ...]:
     >>> [index.name for index in find_indices(["GBT, m4", "gbt"])]
     ['gbt', 'm4']
     """
-    listed = names if isinstance(names, str) else ",".join(map(str, names))
+    several = isinstance(names, Iterable) and not isinstance(names, str)
+    listed = ",".join(map(str, names)) if several else str(names)
     found: list[Index] = []
     for name in filter(str.strip, listed.split(",")):
         found += _DECLARED if name.strip().lower() == "all" else [find_index(name)]

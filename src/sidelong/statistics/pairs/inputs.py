@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sidelong.data.errors import SidelongError
+from sidelong.data.arguments import as_abilities
 from sidelong.data.exam import Exam
 
 if TYPE_CHECKING:
@@ -78,10 +78,7 @@ class Inputs:
 
         if self.given_abilities is None:
             return self.per_person(lambda rows: ml_abilities(self.model, self.model_answers[rows]))
-        abilities = np.asarray(self.given_abilities, dtype=np.float64)
-        if abilities.shape != (self.exam.n_people,) or not np.isfinite(abilities).all():
-            raise SidelongError(f"Give {self.exam.n_people:,} finite abilities, one a person.")
-        return abilities
+        return as_abilities(self.given_abilities, self.exam.n_people)
 
     def per_person(self, estimate: Callable[[Rows], Floats]) -> Floats:
         """(people,): the estimate for those who will be scored, NaN for the others."""
