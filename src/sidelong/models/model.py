@@ -276,6 +276,15 @@ class Model:
         """
         return right_wrong_answers(exam) if self.right_wrong else exam.answers
 
+    def accepted(self, exam: Exam) -> NDArray[np.bool_]:
+        """(items, options): which of the aligned model's options are right answers."""
+        accepted = np.zeros(self.slopes.shape, dtype=np.bool_)
+        if self.right_wrong:
+            accepted[:, 1] = True
+        elif exam.key is not None:
+            accepted[:, : exam.key.shape[1]] = exam.key
+        return accepted
+
     def table(self) -> pl.DataFrame:
         """The parameters, laid out as in a model file."""
         if self.right_wrong:

@@ -1,4 +1,4 @@
-"""g2, Wesolowsky's Z and the shifted binomial test: match chances without a fitted model.
+"""g2, its exact tail, Wesolowsky's Z and the shifted binomial test: no model is fitted.
 
 Only scored items that both people answered count, and a person's score is held against the
 items that they answered.
@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from sidelong.statistics.pairs.inputs import Floats, Inputs, Rows, Scorer
+from sidelong.statistics.pairs.inputs import Flags, Floats, Inputs, Pairs, Rows, Scorer, Values
 from sidelong.statistics.pairs.matches import MatchLaw
 
 _HALVINGS = 48
@@ -20,9 +20,11 @@ _PEOPLE_AT_ONCE = 2048
 
 
 def g2(inputs: Inputs) -> Scorer:
-    items = _Items.of(inputs)
-    chances = partial(items.chances, partial(_broken_line, items))
-    return MatchLaw(items.answers, chances, conditional=True).normal
+    return _g2_law(inputs).normal
+
+
+def g2_exact(inputs: Inputs) -> Scorer:
+    return partial(_unless_flawless, _g2_law(inputs).exact, inputs.errors == 0)
 
 
 def wesolowsky(inputs: Inputs) -> Scorer:
@@ -38,6 +40,17 @@ def shifted_binomial(inputs: Inputs) -> Scorer:
     chances = partial(_same_for_all, guesses)
     wrong = inputs.wrong_answers(np.arange(inputs.exam.n_people))
     return MatchLaw(wrong, chances, conditional=True, answered=inputs.exam.answers >= 0).exact
+
+
+def _g2_law(inputs: Inputs) -> MatchLaw:
+    items = _Items.of(inputs)
+    chances = partial(items.chances, partial(_broken_line, items))
+    return MatchLaw(items.answers, chances, conditional=True)
+
+
+def _unless_flawless(scorer: Scorer, flawless: Flags, pairs: Pairs) -> Values:
+    """The broken line leaves nothing to chance for a copier without a wrong answer."""
+    return Values(*np.where(flawless[pairs.people][pairs.copiers], np.nan, scorer(pairs)))
 
 
 @dataclass(frozen=True, eq=False)

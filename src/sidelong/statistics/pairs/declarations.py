@@ -13,7 +13,7 @@ class Index:
     Attributes
     ----------
     directional : the value changes when copier and source change places.
-    needs : any of "model", "key" and "options" (more than right or wrong).
+    needs : any of "model", "key", "times" and "options" (more than right or wrong).
     has_tail : it gives a p-value, and so can decide a screening.
     statistic : what the number beside the p-value is.
     undefined : why a pair can be without a value, on an exam that has what the index needs.
@@ -49,6 +49,7 @@ _NO_SPREAD = "they answered no item in common on which a match is uncertain"
 _NO_ERRORS = "the source has no wrong answer"
 _NO_NORM = "one of them has no wrong answer, or the exam's pairs show no spread to compare with"
 _GBT = "van der Linden & Sotaridona (2006), J. Educ. Behav. Stat. 31"
+_TIMES = "Gorney & Wollack (2025), J. Educ. Behav. Stat. 50"
 _K_BAR = "Sotaridona & Meijer (2002), J. Educ. Meas. 39"
 _S = "Sotaridona & Meijer (2003), J. Educ. Meas. 40"
 _ANGOFF = "Angoff (1974), J. Am. Stat. Assoc. 69"
@@ -151,6 +152,34 @@ _DECLARED = (
         maker="matches:m4",
     ),
     Index(
+        name="omega_times",
+        title="Omega with times",
+        directional=False,
+        needs=("model", "times"),
+        statistic="z",
+        assumes="As symmetric omega, a match being the same answer given by both faster than "
+        "their own speeds predict; lognormal times, independent of the answers",
+        use="Both may have had the same answers beforehand",
+        citation=_TIMES,
+        confirmed=_ABERRANCE,
+        undefined="they have no item in common with an answer and a time",
+        maker="matches:omega_times",
+    ),
+    Index(
+        name="gbt_times",
+        title="Generalised binomial test with times",
+        directional=False,
+        needs=("model", "times"),
+        statistic="fast matches",
+        assumes="As omega with times, with the exact tail",
+        use="As omega with times; safer for small p-values",
+        citation=_TIMES,
+        confirmed=_ABERRANCE,
+        cost=2,
+        growth=2,
+        maker="matches:gbt_times",
+    ),
+    Index(
         name="k",
         title="K",
         directional=True,
@@ -235,6 +264,21 @@ _DECLARED = (
         "against a source",
         undefined=f"the copier has no wrong answer, or {_NO_SPREAD}",
         maker="classical:g2",
+    ),
+    Index(
+        name="g2_exact",
+        title="Exact g2",
+        directional=True,
+        needs=("key",),
+        statistic="matches",
+        assumes="As g2, with the exact tail",
+        use="A policy names Bay's Bm, whose own definition could not be established",
+        citation="Not published; the chances are those of g2",
+        confirmed="Sidelong's own",
+        undefined="the copier has no wrong answer",
+        cost=2,
+        growth=2,
+        maker="classical:g2_exact",
     ),
     Index(
         name="wesolowsky",

@@ -15,6 +15,7 @@ from sidelong.data.exam import Exam
 
 if TYPE_CHECKING:
     from sidelong.models import Model
+    from sidelong.models.lognormal import Lognormal
     from sidelong.statistics.kappa import Recoding
 
 Floats = NDArray[np.float64]
@@ -55,18 +56,30 @@ class Inputs:
     """An exam with one version. If `rows` is given, only those people will be scored."""
 
     exam: Exam
-    given_model: Model | None = None
+    given_model: Model | str | None = None  # or the kind to fit
     given_abilities: ArrayLike | None = None
     rows: Rows | None = None
     threads: int | None = None
     kappa: tuple[Recoding, str] | None = None  # a recoding and a variance other than the default
+    given_timing: Lognormal | None = None
 
     @cached_property
     def model(self) -> Model:
-        from sidelong.models import fit
+        from sidelong.models.choosing import model_for
 
-        model = self.given_model or fit(self.exam, "nominal", threads=self.threads)
-        return model.aligned_to(self.exam)
+        return model_for(self.exam, self.given_model or "nominal", self.threads)
+
+    @cached_property
+    def log_times(self) -> Floats:
+        from sidelong.models.lognormal import log_times
+
+        return log_times(self.exam)
+
+    @cached_property
+    def timing(self) -> Lognormal:
+        from sidelong.models.lognormal import Lognormal
+
+        return self.given_timing or Lognormal.fit(self.log_times)
 
     @cached_property
     def model_answers(self) -> NDArray[np.int8]:

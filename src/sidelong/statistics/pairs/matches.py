@@ -92,12 +92,29 @@ def gbt_symmetric(inputs: Inputs) -> Scorer:
 
 
 def m4(inputs: Inputs) -> Scorer:
-    key = np.zeros(inputs.model.slopes.shape, dtype=np.bool_)
-    if inputs.model.right_wrong:
-        key[:, 1] = True
-    else:
-        key[:, : inputs.width] = inputs.key
+    key = inputs.model.accepted(inputs.exam)
     return partial(_model_law(inputs, conditional=False).joint, key=key)
+
+
+def omega_times(inputs: Inputs) -> Scorer:
+    return _timed_law(inputs).normal
+
+
+def gbt_times(inputs: Inputs) -> Scorer:
+    return _timed_law(inputs).exact
+
+
+def _timed_law(inputs: Inputs) -> MatchLaw:
+    """A match is the same answer, given by both faster than their own speeds predict."""
+    logs, timing = inputs.log_times, inputs.timing
+    fast = timing.intensities - logs > timing.speeds(logs)[:, None]
+    chances = partial(_chances_if_fast, inputs.model, inputs.abilities)
+    counted = (inputs.model_answers >= 0) & ~np.isnan(logs)
+    return MatchLaw(np.where(fast, inputs.model_answers, np.int8(-1)), chances, False, counted)
+
+
+def _chances_if_fast(model: Model, abilities: Floats, rows: Rows) -> Floats:
+    return _model_chances(model, abilities, rows) / 2
 
 
 def _model_law(inputs: Inputs, *, conditional: bool) -> MatchLaw:

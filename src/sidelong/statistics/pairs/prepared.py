@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
+from sidelong.data.notes import Note
 from sidelong.compute.blocks import Block, Scheduler, pair_blocks
 from sidelong.data.exam import Exam
 from sidelong.statistics.pairs.declarations import Index, find_index, find_indices
@@ -100,7 +101,7 @@ class PreparedIndex:
 
 
 def prepare(
-    exam: Exam, name: str, model: Model | None = None, abilities: ArrayLike | None = None
+    exam: Exam, name: str, model: Model | str | None = None, abilities: ArrayLike | None = None
 ) -> PreparedIndex:
     """Prepare an index for an exam with one version.
 
@@ -118,13 +119,26 @@ def prepare_from(inputs: Inputs, index: Index) -> PreparedIndex:
     return PreparedIndex(index, inputs.exam.n_people, scorer, obstacle)
 
 
-def obstacle_to(index: Index, exam: Exam) -> str | None:
+def obstacle_to(index: Index, exam: Exam) -> Note | None:
     """What the index needs and the exam lacks, if anything."""
     if "key" in index.needs and (exam.keys is None or not exam.keys.any()):
-        return "it needs a key"
+        return Note("index.needs_key")
     if "options" in index.needs and exam.right_wrong:
-        return "it needs the options chosen, and the file has only right or wrong"
+        return Note("index.needs_options")
+    if "times" in index.needs and exam.times is None:
+        return Note("index.needs_times")
     return None
+
+
+def obstacle_to_testing(index: Index, exam: Exam) -> Note | None:
+    """Why the index gives no p-values on this exam, if it does not."""
+    return obstacle_to(index, exam) if index.has_tail else Note("index.no_tail")
+
+
+def obstacle_to_deciding(index: Index, exam: Exam) -> Note | None:
+    """Why simulated honest exams cannot set a threshold for the index, if they cannot."""
+    simulated = Note("index.times_not_simulated") if "times" in index.needs else None
+    return simulated or obstacle_to_testing(index, exam)
 
 
 def index_columns(
@@ -132,7 +146,7 @@ def index_columns(
     rows_a: ArrayLike,
     rows_b: ArrayLike,
     names: str | Iterable[str],
-    model: Model | None = None,
+    model: Model | str | None = None,
 ) -> pl.DataFrame:
     """The columns `NAME` and `NAME_log10_p` of each index, for these unordered pairs of rows.
 
