@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
-from sidelong.api.saving import save_results
+from sidelong.api.result import Result
 from sidelong.compute.blocks import Progress, Scheduler
+from sidelong.data.course import Course
 from sidelong.data.errors import SidelongError
 from sidelong.data.exam import Exam, Source, check_exam
 from sidelong.decide.findings import Settings
@@ -48,7 +48,7 @@ _INDEX_COLUMNS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class Comparison(Result):
     """What `sidelong.compare` found.
 
     Attributes
@@ -81,7 +81,8 @@ class Comparison:
     whole_exam: Exam
     sources: tuple[Source, ...]
     places_counted: bool
-    aliases: Aliases | None = None
+
+    _kind = KIND
 
     def __repr__(self) -> str:
         return (
@@ -114,28 +115,19 @@ class Comparison:
         """This pair against everybody else's agreement with each of the two."""
         return {crowd.name: crowd.figure for crowd in crowds(self._case)}
 
-    def anonymized(self) -> Comparison:
-        """The same result with the codes that an anonymised screening gives, and no names."""
-        if self.aliases is not None:
-            return self
-        aliases = Aliases(self.whole_exam, self.sources)
-        return replace(
-            self,
-            copier_id=aliases.code(self.copier_id),
-            source_id=aliases.code(self.source_id),
-            notes=aliases.notes(self.notes),
-            exam=aliases.exam(self.exam),
-            whole_exam=aliases.exam(self.whole_exam),
-            aliases=aliases,
-        )
+    @property
+    def tables(self) -> dict[str, pl.DataFrame]:
+        return {"indices": self.indices, "answers": self.answers}
 
-    def save(self, folder: Path | str, *, anonymize: bool = False) -> Path:
-        """Write indices.csv, answers.csv and pair.html, a page that names nobody else."""
-        if anonymize:
-            return self.anonymized().save(folder)
-        contents: tuple[Content, ...] = (self.indices, self.answers, pair_page(self._case))
-        files = dict(zip(FILES, contents, strict=True))
-        return save_results(folder, files, kind=KIND, sources=self.sources, aliases=self.aliases)
+    def _course(self) -> Course:
+        return Course.of_one(self.whole_exam)
+
+    def _hidden(self, aliases: Aliases) -> dict[str, Any]:
+        ids = {name: aliases.code(getattr(self, name)) for name in ("copier_id", "source_id")}
+        return ids | {"indices": self.indices}
+
+    def _files(self) -> dict[str, Content]:
+        return super()._files() | {"pair.html": pair_page(self._case)}
 
     def _repr_html_(self) -> str:
         return pair_notebook_view(self._case)

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-import json
-from dataclasses import asdict, dataclass, replace
-from pathlib import Path
+from dataclasses import asdict, dataclass
+from typing import Any
 
-from sidelong.api.saving import save_results
+import polars as pl
+
+from sidelong.api.result import Result
+from sidelong.data.course import Course
 from sidelong.data.exam import Source
 from sidelong.decide.findings import Findings
 from sidelong.models import Model
 from sidelong.output import Content
 from sidelong.report import overview
-from sidelong.report.anonymity import Aliases, plain_sources
+from sidelong.report.anonymity import Aliases
 from sidelong.report.figures import all_figures
 from sidelong.report.provenance import Provenance
 from sidelong.report.summary import summary_of
@@ -25,7 +27,7 @@ FILES = ("report.html", "results.xlsx", "summary.json", *(f"{name}.csv" for name
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Screening(Findings):
+class Screening(Findings, Result):
     """What `sidelong.screen` found: the tables `pairs`, `people`, `items`, `groups`, `centres`.
 
     In a notebook it shows as a table and figures. docs/results.md explains every column.
@@ -33,11 +35,12 @@ class Screening(Findings):
     Attributes
     ----------
     model : the item parameters that were given for the published indices, if any.
-    aliases : of an anonymised result, the codes; `aliases.mapping` is their table.
     """
 
     model: Model | None = None
-    aliases: Aliases | None = None
+
+    _kind = KIND
+    _summary_file = "summary.json"
 
     def __repr__(self) -> str:
         return f"<Screening of {overview.scope(self)}. {overview.headline(self)}>"
@@ -46,6 +49,14 @@ class Screening(Findings):
         from sidelong.report.screening_page import screening_notebook_view
 
         return screening_notebook_view(self)
+
+    @property
+    def tables(self) -> dict[str, pl.DataFrame]:
+        return {name: getattr(self, name) for name in TABLES}
+
+    @property
+    def sources(self) -> tuple[Source, ...]:
+        return self.exam.sources + (self.model.sources if self.model else ())
 
     def figures(self) -> dict[str, Figure]:
         """The report's figures by name. Each shows in a notebook and has `.save("name.svg")`.
@@ -56,35 +67,26 @@ class Screening(Findings):
         """
         return all_figures(self)
 
-    def anonymized(self) -> Screening:
-        """The same result with codes for ids, and without names."""
-        if self.aliases is not None:
-            return self
-        aliases = Aliases(self.exam, self._sources)
-        model = self.model and replace(self.model, sources=plain_sources(self.model.sources))
-        return replace(aliases.findings(self), model=model, aliases=aliases)
+    def _course(self) -> Course:
+        return Course.of_one(self.exam)
 
-    def save(self, folder: Path | str, *, anonymize: bool = False) -> Path:
-        """Write the report, the pairs' pages, the tables, the workbook and summary.json.
+    def _hidden(self, aliases: Aliases) -> dict[str, Any]:
+        people = aliases.table(self.people)
+        pairs = aliases.table(self.pairs).sort("p_adjusted", "log10_p", maintain_order=True)
+        groups = aliases.table(self.groups).sort("group", "p_adjusted", maintain_order=True)
+        return {"people": people, "pairs": pairs, "groups": groups}
 
-        Anonymised results get their mapping in a second folder, FOLDER-private.
-        """
+    def _facts(self) -> dict[str, Any]:
+        return summary_of(self, self._provenance)
+
+    def _files(self) -> dict[str, Content]:
         from sidelong.report.screening_page import screening_pages
 
-        if anonymize:
-            return self.anonymized().save(folder)
-        run, tables = self._provenance, {name: getattr(self, name) for name in TABLES}
-        files: dict[str, Content] = {
-            **screening_pages(self, self.model, run),
-            **{f"{name}.csv": table for name, table in tables.items()},
-            "results.xlsx": workbook(tables, overview.in_sentences(self)),
-            "summary.json": json.dumps(summary_of(self, run), indent=1, ensure_ascii=False) + "\n",
+        return {
+            **screening_pages(self, self.model, self._provenance),
+            **super()._files(),
+            "results.xlsx": workbook(self.tables, overview.in_sentences(self)),
         }
-        return save_results(folder, files, kind=KIND, sources=self._sources, aliases=self.aliases)
-
-    @property
-    def _sources(self) -> tuple[Source, ...]:
-        return self.exam.sources + (self.model.sources if self.model else ())
 
     @property
     def _provenance(self) -> Provenance:
@@ -92,4 +94,4 @@ class Screening(Findings):
         options["index"] = options.pop("indices")
         if self.model and not self.model.sources:
             options["model"] = self.model.kind
-        return Provenance("screen", self._sources, options, anonymized=self.aliases is not None)
+        return Provenance("screen", self.sources, options, anonymized=self.aliases is not None)

@@ -1,110 +1,261 @@
-"""Replacing ids and names by codes."""
+"""Anonymising: a copy that is built only from what is known to be safe.
+
+Numbers and Sidelong's own words are kept. People get codes. Items, options, versions, places and
+exams get neutral labels unless theirs are already neutral. All other text is hidden, so whatever
+is added to a result later is safe until it is declared here.
+"""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
-from dataclasses import replace
-from hashlib import sha256
-from pathlib import Path
-from typing import TypeVar
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields, is_dataclass, replace
+from enum import Enum
+from functools import cache
+from pathlib import Path, PurePath
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
 
+from sidelong.data.course import Course
 from sidelong.data.exam import Exam, Source
-from sidelong.decide.findings import Findings
+from sidelong.data.notes import Note
+from sidelong.models import Model
+from sidelong.report.codes import Codes
+from sidelong.statistics.pairs import INDICES
+from sidelong.wording import catalogue
 
-Found = TypeVar("Found", bound=Findings)
+Value = TypeVar("Value")
 
-# Notes put people's ids in single quotes, and may cut a long one short.
-_QUOTED = r"(?<!\w)'.+?(?:'(?!\w)|\.\.\.)"
+_SIDES, _NAME = re.compile("(.+)_a"), re.compile("[a-z0-9_]+")
+_POSITIONS = re.compile(r"(^|_)(rows?|lines?)(_|$)")  # in the file, where they point to a person
+
+
+class Hidden(str):
+    """Stands for a value of any type in a note."""
+
+    def __format__(self, _: str) -> str:
+        return str(self)
+
+
+HIDDEN = Hidden("…")
 
 
 class Aliases:
-    """A code for each person of an exam.
+    """The anonymiser of one exam or course.
 
-    The codes are shuffled by a digest of who gave which answers. So one exam always gets the
-    same codes, and neither a class list nor the shared results reveal whose they are.
+    Attributes
+    ----------
+    mapping : `code`, `id` and `name`, a row a person.
+    labels : `what`, `code` and `text`, a row for each other label that was replaced.
     """
 
-    def __init__(self, exam: Exam, sources: Iterable[Source]) -> None:
+    def __init__(self, course: Course, sources: Iterable[Source]) -> None:
         self.real_sources = tuple(sources)
-        by_id = exam.ids.arg_sort().to_numpy()
-        ids = exam.ids.gather(by_id)
-        digest = sha256(ids.str.join("\n").item().encode() + exam.answers[by_id].tobytes())
-        numbers = np.random.default_rng(int.from_bytes(digest.digest())).permutation(len(ids)) + 1
-        codes = "P" + pl.Series(numbers).cast(pl.String).str.zfill(max(len(str(len(ids))), 3))
-        known = (
-            None if exam.attributes is None else exam.attributes.get_column("name", default=None)
-        )
-        self.mapping = (
-            pl.DataFrame({"code": codes, "id": ids})
-            .with_columns(name=pl.lit(None, pl.String) if known is None else known.gather(by_id))
-            .sort("code")
-        )
-        self._exam = exam
+        self._codes = Codes(course)
+        self._files = {each.path.name: _by_role(each).path for each in self.real_sources}
 
-    def codes(self, ids: pl.Series) -> pl.Series:
-        return ids.replace_strict(self.mapping["id"], self.mapping["code"], return_dtype=pl.String)
+    @property
+    def mapping(self) -> pl.DataFrame:
+        return self._codes.people
+
+    @property
+    def labels(self) -> pl.DataFrame:
+        return self._codes.labels()
 
     def code(self, id_: str) -> str:
         return self.codes(pl.Series([id_])).item()
 
-    def table(self, table: pl.DataFrame, *columns: str) -> pl.DataFrame:
-        return table.with_columns(self.codes(table[name]).alias(name) for name in columns)
-
-    def notes(self, notes: Iterable[str]) -> tuple[str, ...]:
-        """The notes with codes for ids and plain names for files. Other quoted text is hidden."""
-        notes, exam = list(notes), self._exam
-        named = self.mapping.filter(
-            pl.lit("\n".join(notes)).str.contains(pl.col("id"), literal=True)
+    def codes(self, ids: pl.Series) -> pl.Series:
+        """Somebody who was left out has no code, and is hidden."""
+        coded = ids.cast(pl.String).replace_strict(
+            self.mapping["id"], self.mapping["code"], default=str(HIDDEN), return_dtype=pl.String
         )
-        exact = {f"'{id_}'": f"'{code}'" for code, id_, _ in named.rows()}
-        exact |= {each.path.name: _plain(each).path.name for each in self.real_sources}
-        harmless = {*exam.items, *exam.version_names, *(o for each in exam.options for o in each)}
-        pattern = "|".join([*map(re.escape, sorted(exact, key=len, reverse=True)), _QUOTED])
+        return coded.set(ids.is_null(), None)
 
-        def hidden(found: re.Match[str]) -> str:
-            return exact.get(found[0], found[0] if found[0][1:-1] in harmless else "'…'")
+    def hide(self, value: Value) -> Value:
+        """The safe form of anything that a result holds."""
+        return self._hide(value)
 
-        return tuple(re.sub(pattern, hidden, note) for note in notes)
+    def table(self, table: pl.DataFrame, *, safe: Iterable[str] = ()) -> pl.DataFrame:
+        """The table with each text column treated by its name; see wording/anonymity.toml.
 
-    def exam(self, exam: Exam) -> Exam:
-        """The exam, or a part of it, without anything that describes a person but their seat."""
-        return replace(
+        `safe` names further columns that hold only Sidelong's own words. Rows go by code, since
+        their order could betray that of the ids; the caller may sort them again, stably.
+        """
+        roles = _column_roles() | dict.fromkeys(safe, "safe")
+        hidden = table.with_columns(
+            self._column(table, column, roles.get(column.name))
+            for column in table
+            if not (column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Duration))
+        )
+        if {"id_a", "id_b"} <= {*hidden.columns}:
+            hidden = _in_text_order(hidden)
+        people = [name for name in hidden.columns if roles.get(name) == "person"]
+        return hidden.sort(people, maintain_order=True) if people else hidden
+
+    def notes(self, notes: Iterable[str]) -> tuple[Note, ...]:
+        notes = list(notes)
+        kept = [self._note(note) for note in notes if _is_data(note)]
+        withheld = len(notes) - len(kept)
+        return (*kept, *[Note("saving.withheld", count=withheld)] * (withheld > 0))
+
+    def _hide(self, value: Any) -> Any:
+        match value:
+            case None | bool() | int() | float() | np.number() | np.bool_() | Enum():
+                return value
+            case np.ndarray() if value.dtype.kind in "biuf":
+                return value
+            case str():
+                return self._note(value) if _is_data(value) else self._text(value)
+            case pl.DataFrame():
+                return self.table(value)
+            case Source():
+                return _by_role(value)
+            case PurePath():
+                return self._files.get(value.name, Path(HIDDEN))
+            case Exam():
+                return self._exam(value)
+            case Course():
+                return self._record(value, ids=self.codes(value.ids))
+            case Model():
+                return self._record(value, options=self._options(value))
+            case Mapping():
+                return {self._key(key): self._hide(each) for key, each in value.items()}
+            case tuple() if hasattr(value, "_fields"):
+                return type(value)(*map(self._hide, value))
+            case tuple() | list():
+                return type(value)(map(self._hide, value))
+        return self._record(value) if is_dataclass(value) else None
+
+    def _record(self, record: Any, **known: Any) -> Any:
+        for field in fields(record):
+            if field.init and field.name not in known:
+                value = getattr(record, field.name)
+                known[field.name] = (self.notes if field.name == "notes" else self._hide)(value)
+        return replace(record, **known)
+
+    def _exam(self, exam: Exam) -> Exam:
+        codes = self._codes
+        return self._record(
             exam,
             ids=self.codes(exam.ids),
+            options=self._options(exam),
+            version_names=tuple(codes.label("version", name) for name in exam.version_names),
+            name=exam.name and codes.label("exam", exam.name),
             attributes=None,
-            layout=self.notes([exam.layout])[0],
-            notes=self.notes(exam.notes),
-            sources=plain_sources(exam.sources),
+            sittings=None,
+            layout=self._hide(exam.layout) if _is_data(exam.layout) else exam.layout,
+            read_with=tuple((name, self._text(value)) for name, value in exam.read_with),
         )
 
-    def findings(self, found: Found) -> Found:
-        pairs = self.table(found.pairs, "id_a", "id_b")
-        # The order within a pair, like the order of rows, would betray that of the real ids.
-        swap = pl.col("id_a") > pl.col("id_b")
-        pairs = pairs.with_columns(
-            pl.when(swap).then(f"{what}_{other}").otherwise(f"{what}_{own}").alias(f"{what}_{own}")
-            for what in ("id", "score")
-            for own, other in ("ab", "ba")
-        )
-        people = self.table(found.people, "id").with_columns(name=pl.lit(None, pl.String))
-        return replace(
-            found,
-            exam=self.exam(found.exam),
-            pairs=pairs,
-            people=people.sort("id"),
-            groups=self.table(found.groups, "id").sort("group", "p_adjusted", "id"),
-            notes=self.notes(found.notes),
+    def _options(self, of: Exam | Model) -> tuple[tuple[str, ...], ...]:
+        return tuple(
+            tuple(self._codes.option(item, label) or HIDDEN for label in labels)
+            for item, labels in zip(of.items, of.options, strict=True)
         )
 
+    def _note(self, note: Any) -> Note:
+        people = self.codes(pl.Series(note.people, dtype=pl.String)).to_list()
+        values = {
+            name: _blotted(value) if _POSITIONS.search(name) else self._hide(value)
+            for name, value in note.values.items()
+        }
+        if not _tells_people_apart(note):
+            people.sort()
+        return Note(note.code, people=people, items=map(self._text, note.items), **values)
 
-def plain_sources(sources: Iterable[Source]) -> tuple[Source, ...]:
+    def _text(self, text: str) -> str:
+        return text if is_own_word(text) else self._codes.known(text) or HIDDEN
+
+    def _key(self, key: Any) -> Any:
+        """The keys of settings are names in the code; those of other mappings may be labels."""
+        if not isinstance(key, str):
+            return self._hide(key)
+        if key in self.mapping["id"]:
+            return self.code(key)
+        return self._codes.known(key) or (key if _NAME.fullmatch(key) else self._text(key))
+
+    def _column(self, table: pl.DataFrame, column: pl.Series, role: str | None) -> pl.Series:
+        if role == "safe":
+            return column
+        if role == "person":
+            return self.codes(column)
+        if role == "none" or column.dtype not in (pl.String, pl.Enum, pl.Categorical):
+            return column.clear(len(column))
+        column = column.cast(pl.String)
+        if role == "option" and "item" in table.columns:
+            labels = [
+                text and (self._codes.option(item, text) or self._text(text))
+                for item, text in zip(table["item"], column, strict=True)
+            ]
+            return pl.Series(column.name, labels, pl.String)
+        if role in (None, "option"):
+            return column.replace({text: self._text(text) for text in column.drop_nulls().unique()})
+        # Places are numbered in the order of their people's codes, not of their names.
+        ordered = column.gather(self.codes(table["id"]).arg_sort()) if "id" in table else column
+        texts = ordered.drop_nulls().unique(maintain_order=True)
+        return column.replace({text: self._codes.label(role, text) for text in texts})
+
+
+def without_people(note: Note) -> Note:
+    """An error that names nobody, for when there are no codes yet. It keeps files and rows."""
+
+    def safe(value: Any) -> Any:
+        if _is_data(value):
+            return without_people(value)
+        if isinstance(value, list | tuple):
+            return [safe(each) for each in value]
+        return HIDDEN if isinstance(value, str) and not is_own_word(value) else value
+
+    values = {name: safe(value) for name, value in note.values.items()}
+    return Note(note.code, people=_blotted(note.people), items=safe(note.items), **values)
+
+
+def is_own_word(text: str) -> bool:
+    return text in _own_words()
+
+
+@cache
+def _own_words() -> frozenset[str]:
+    titles = (index.title for index in INDICES.values())
+    return frozenset([*catalogue("anonymity")["words"], *INDICES, *titles])
+
+
+@cache
+def _column_roles() -> dict[str, str]:
+    roles = catalogue("anonymity")["columns"]
+    return {name: role for role, names in roles.items() for name in names}
+
+
+def _is_data(note: object) -> bool:
+    return isinstance(note, Note) and " " not in note.code
+
+
+def _tells_people_apart(note: Note) -> bool:
+    """Whether the order of its people carries meaning, as "the first" and "the second" do."""
+    area, _, name = note.code.partition(".")
+    beside = (len(each) for each in note.values.values() if isinstance(each, list | tuple))
+    return "{people[" in catalogue(area)[name] or len(note.people) in beside
+
+
+def _blotted(value: Any) -> Any:
+    return [HIDDEN] * len(value) if isinstance(value, Sequence) and value != str(value) else HIDDEN
+
+
+def _in_text_order(pairs: pl.DataFrame) -> pl.DataFrame:
+    swap = pl.col("id_a") > pl.col("id_b")
+    found = (_SIDES.fullmatch(name) for name in pairs.columns)
+    sided = [each[1] for each in found if each and f"{each[1]}_b" in pairs.columns]
+    return pairs.with_columns(
+        pl.when(swap).then(f"{what}_{other}").otherwise(f"{what}_{own}").alias(f"{what}_{own}")
+        for what in sided
+        for own, other in ("ab", "ba")
+    )
+
+
+def _by_role(source: Source) -> Source:
     """A file's name can hold a person's. Its checksum still identifies it."""
-    return tuple(map(_plain, sources))
-
-
-def _plain(source: Source) -> Source:
-    return replace(source, path=Path(source.role.replace(" ", "-") + source.path.suffix))
+    suffix = source.path.suffix if is_own_word(source.path.suffix.lower()) else ""
+    return replace(source, path=Path(source.role.replace(" ", "-") + suffix))

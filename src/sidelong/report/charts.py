@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,6 +14,7 @@ from sidelong.report import words
 from sidelong.report.svg import CALM, FLAG, INK, MUTED, PALE, RULE, Canvas, Figure, Point
 
 Counts = NDArray[np.integer]
+PERCENTS = {fifth / 5: f"{fifth / 5:.0%}" for fifth in range(6)}
 _POWERS = ("", "k", "M", "B", "T")
 
 
@@ -43,6 +45,17 @@ class Plot(Canvas):
         for at, text in ticks.items():
             self.label(self.left - 7, self.y(at), text, "end")
         self.label(0, 8, title, "start", fill=INK)
+
+    def curve(self, xs: Iterable[Any], ys: Iterable[Any], colour: str, **style: Any) -> None:
+        self.lines([self._points(xs, ys)], colour, **style)
+
+    def dots(self, xs: Iterable[Any], ys: Iterable[Any], **style: Any) -> None:
+        for x, y in self._points(xs, ys):
+            self.add("circle", cx=x, cy=y, **style)
+
+    def _points(self, xs: Iterable[Any], ys: Iterable[Any]) -> list[Point]:
+        known = ((x, y) for x, y in zip(xs, ys, strict=True) if y is not None and math.isfinite(y))
+        return [(self.x(x), self.y(y)) for x, y in known]
 
     def bars(self, counts: Counts, colour: str) -> None:
         """A bar at each whole number. None that holds anybody is too low to see."""
@@ -94,9 +107,9 @@ def strength_chart(strengths: pl.DataFrame, unexpected: float) -> Figure:
 def score_chart(scores: pl.Series, items: int) -> Figure:
     counts = np.bincount(scores.to_numpy(), minlength=items + 1)
     plot = Plot((460, 230), (-0.5, items + 0.5), (0, counts.max()), (50, 30, 16, 46))
-    plot.y_axis(_round_ticks(int(counts.max()), 4), "People")
+    plot.y_axis(round_ticks(int(counts.max()), 4), "People")
     plot.bars(counts, CALM)
-    plot.x_axis(_round_ticks(items, 8), "Right answers")
+    plot.x_axis(round_ticks(items, 8), "Right answers")
     return plot.figure("The distribution of scores")
 
 
@@ -104,7 +117,7 @@ def crowd_chart(counts: Counts, partner: int, most: int, measure: str) -> Figure
     """How many people share each number of answers with somebody, and where the partner stands."""
     plot = Plot((400, 124), (-0.5, most + 0.5), (0, max(counts.max(), 1)), (10, 24, 12, 44))
     plot.bars(counts, PALE)
-    plot.x_axis(_round_ticks(most, 7), measure)
+    plot.x_axis(round_ticks(most, 7), measure)
     x = plot.x(partner)
     plot.lines([[(x, plot.bottom), (x, 12)]], FLAG, stroke_width=2)
     plot.diamond(x, 10)
@@ -144,7 +157,7 @@ def _along(span: Point, value: float) -> float:
     return float((value - span[0]) / (span[1] - span[0]))
 
 
-def _round_ticks(highest: int, most: int) -> dict[float, str]:
+def round_ticks(highest: int, most: int) -> dict[float, str]:
     steps = (unit * 10**power for power in range(10) for unit in (1, 2, 5))
     step = next(step for step in steps if highest / step <= most)
     return {at: f"{at:,}" for at in range(0, highest + 1, step)}

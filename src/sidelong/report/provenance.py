@@ -20,10 +20,7 @@ class Provenance:
 
     @property
     def inputs(self) -> list[dict[str, str]]:
-        return [
-            {"role": source.role, "file": source.path.name, "sha256": source.sha256}
-            for source in dict.fromkeys(self.sources)
-        ]
+        return inputs_of(self.sources)
 
     @property
     def answer_file(self) -> str | None:
@@ -41,6 +38,13 @@ class Provenance:
             if value is not None and value is not False and value != ():
                 line += [f"--{name.replace('_', '-')}", *_argument(value)]
         return shlex.join(line)
+
+
+def inputs_of(sources: Iterable[Source]) -> list[dict[str, str]]:
+    return [
+        {"role": source.role, "file": source.path.name, "sha256": source.sha256}
+        for source in dict.fromkeys(sources)
+    ]
 
 
 def _argument(value: object) -> Iterable[str]:

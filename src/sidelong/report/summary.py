@@ -7,21 +7,13 @@ from typing import Any
 
 from sidelong.decide.findings import Findings
 from sidelong.report.provenance import Provenance
-from sidelong.version import __version__
-
-# Keys may be added within a format version. None is removed, renamed or given another meaning.
-FORMAT_VERSION = 1
 
 
 def summary_of(found: Findings, run: Provenance) -> dict[str, Any]:
     exam = found.exam
     return {
-        "format_version": FORMAT_VERSION,
-        "sidelong_version": __version__,
         "settings": asdict(found.settings),
         "read_with": dict(exam.read_with),
-        "anonymized": run.anonymized,
-        "inputs": run.inputs,
         "command": run.command,
         "layout": exam.layout,
         "people": exam.n_people,
@@ -38,5 +30,4 @@ def summary_of(found: Findings, run: Provenance) -> dict[str, Any]:
         "closeness": found.closeness and asdict(found.closeness),
         "sensitivity": found.sensitivity.to_dicts(),
         "strengths": found.strengths.to_dicts(),
-        "notes": found.notes,
     }

@@ -47,7 +47,7 @@ class Figure:
     def save(self, path: Path | str) -> Path:
         """Write the figure to an .svg file."""
         if Path(path).suffix.lower() != ".svg":
-            raise SidelongError(f"Figures are SVG. Give a name that ends in .svg, not {path}.")
+            raise SidelongError("saving.not_svg", place=Path(path))
         return write_file(path, self.svg)
 
 
@@ -77,6 +77,9 @@ class Canvas:
         """Many rectangles (x, y, width, height) as one shape."""
         path = "".join(f"M{x:.1f},{y:.1f}h{w:.1f}v{h:.1f}h{-w:.1f}z" for x, y, w, h in boxes)
         self.add("path", d=path, fill=colour)
+
+    def place(self, other: Canvas, x: float, y: float) -> None:
+        self._shapes += [f'<g transform="translate({x},{y})">', *other._shapes, "</g>"]
 
     def diamond(self, x: float, y: float, hint: str = "") -> None:
         """The mark of something flagged."""
