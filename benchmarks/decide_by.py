@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 
 import sidelong
 from sidelong.compute.blocks import Scheduler
-from sidelong.decide.decide_by import honest_minima, least_log_p
+from sidelong.evidence.published import honest_minima, least_log_p
 from sidelong.models.honest.exams import HonestExams
 from sidelong.models.honest.model import fit_honest_model
 from sidelong.models.honest.sheets import sheets_of

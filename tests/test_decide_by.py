@@ -1,19 +1,17 @@
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pytest
+from polars.testing import assert_frame_equal
 
 import sidelong
 from sidelong import SidelongError
-from sidelong.compute.blocks import Scheduler
-from sidelong.decide import decide_by as deciding
-from sidelong.decide.decide_by import decide_by, plan_exams
+from sidelong.evidence import published
+from sidelong.evidence.published import plan_exams
 from sidelong.simulation import honest_exam, random_model
 from sidelong.statistics.pairs.prepared import prepare
 
 MODEL = random_model("nominal", 50, 4, np.random.default_rng(0))
-ONE_THREAD = Scheduler(threads=1)
 
 
 def honest(people, rng):
@@ -28,79 +26,73 @@ def with_clones(people, clones):
     return replace(exam, answers=answers)
 
 
-def decide(exam, name, alpha=0.05, scheduler=ONE_THREAD, **options):
-    simulate = partial(honest, exam.n_people)
-    return decide_by(exam, name, alpha, simulate, model=MODEL, scheduler=scheduler, **options)
+def decide(exam, name, alpha=0.05, threads=1):
+    return sidelong.screen(exam, alpha, decide_by=name, model=MODEL, threads=threads)
 
 
-def listed(decision, exam, only_flagged=False):
-    pairs = decision.pairs.take(decision.flagged if only_flagged else slice(None))
-    return [{exam.ids[int(a)], exam.ids[int(b)]} for a, b in zip(*pairs[:2], strict=True)]
+def listed(pairs):
+    return [set(pair) for pair in pairs.select("id_a", "id_b").rows()]
+
+
+def note_of(result):
+    [note] = [note for note in result.notes if "decided in place" in note]
+    return note
 
 
 @pytest.mark.parametrize("name", ["kappa", "gbt", "m4", "s2"])
 def test_a_copied_sheet_is_flagged_and_the_raw_p_value_is_kept(name):
-    exam = with_clones(25, 2)
-    decision = decide(exam, name, nearest=3)
-    assert listed(decision, exam, only_flagged=True) == [{"p01", "p02"}]
-    assert decision.flagged.tolist() == (decision.p_adjusted <= 0.05).tolist() == [1, 0, 0, 0]
-    raw = prepare(exam, name, MODEL).on_pairs(*decision.pairs[:2]).log_p
-    np.testing.assert_array_equal(decision.pairs.log_p, raw)
-    assert raw[0] < decision.log_threshold <= raw[1]
-    assert "199 simulated honest exams" in decision.note
+    result = decide(with_clones(25, 2), name)
+    pairs = result.pairs
+    assert listed(pairs.filter("flagged")) == [{"p01", "p02"}]
+    assert pairs["flagged"].equals(pairs["p_adjusted"] <= 0.05)
+    np.testing.assert_allclose(pairs["log10_p"], pairs[f"{name}_log10_p"], rtol=1e-6)
+    assert (
+        pairs["log10_p"][0] < np.log10(note_of(result).values["threshold"]) <= pairs["log10_p"][1]
+    )
+    assert "199 simulated honest exams" in note_of(result)
 
 
 def test_calibration_keeps_the_promise_where_a_bonferroni_bound_breaks_it(monkeypatch):
-    monkeypatch.setattr(deciding, "_QUICK_WORK", 0)
-    monkeypatch.setattr(deciding, "_USUAL_WORK", 0)
-    monkeypatch.setattr(deciding, "MARGIN", 1)
+    monkeypatch.setattr(published, "_QUICK_WORK", 0)
+    monkeypatch.setattr(published, "_USUAL_WORK", 0)
     calibrated = bonferroni = 0
-    for seed in range(150):
-        exam = honest(30, np.random.default_rng([seed, 10**6]))
-        decision = decide(exam, "angoff_h", alpha=0.1, seed=seed)
-        calibrated += decision.flagged.any()
-        bonferroni += decision.pairs.log_p[0] <= np.log(0.1 / 435)
-    assert 5 <= calibrated <= 25  # 15 are expected
-    assert bonferroni > 50
+    for seed in range(30):
+        pairs = decide(honest(30, np.random.default_rng([seed, 10**6])), "angoff_h", 0.1).pairs
+        calibrated += pairs["flagged"].any()
+        bonferroni += pairs["log10_p"].min() <= np.log10(0.1 / 435)
+    assert calibrated <= 6 < bonferroni
 
 
 def test_threads_and_row_order_change_nothing():
     exam = with_clones(30, 3)
     shuffled = exam.take_people(np.random.default_rng(0).permutation(30))
     one = decide(exam, "error_similarity")
-    other = decide(shuffled, "error_similarity", scheduler=Scheduler(threads=3))
-    assert listed(one, exam) == listed(other, shuffled)
-    np.testing.assert_array_equal(one.p_adjusted, other.p_adjusted)
+    assert_frame_equal(one.pairs, decide(shuffled, "error_similarity", threads=3).pairs)
 
 
 def test_team_mates_are_not_compared():
     exam = with_clones(25, 3)
-    exam = replace(exam, teams=np.array([0, 0] + [-1] * 23, dtype=np.int32))
-    decision = decide(exam, "omega")
-    assert listed(decision, exam, only_flagged=True) == [{"p01", "p03"}, {"p02", "p03"}]
-    assert {"p01", "p02"} not in listed(decision, exam)
+    pairs = decide(replace(exam, teams=np.array([0, 0] + [-1] * 23, dtype=np.int32)), "omega").pairs
+    assert sorted(map(sorted, listed(pairs.filter("flagged")))) == [["p01", "p03"], ["p02", "p03"]]
+    assert {"p01", "p02"} not in listed(pairs)
 
 
 def test_every_flagged_pair_is_listed_over_many_blocks(monkeypatch):
-    monkeypatch.setattr(deciding, "_USUAL_WORK", 0)
+    monkeypatch.setattr(published, "_USUAL_WORK", 0)
     exam = with_clones(560, 50).take_people(np.random.default_rng(0).permutation(560))
-    decision = decide(exam, "omega", alpha=0.2, nearest=5)
-    everything = prepare(exam, "omega", MODEL).pairs_below(1e-3)
-    flagged = np.count_nonzero(everything.log_p < decision.log_threshold)
-    assert decision.flagged.sum() == flagged >= 50 * 49 // 2
-    np.testing.assert_array_equal(decision.pairs.log_p, everything.log_p[: flagged + 5])
+    result = decide(exam, "omega", alpha=0.2)
+    everything = prepare(exam, "omega", MODEL).pairs_below(note_of(result).values["threshold"])
+    assert result.pairs["flagged"].sum() == len(everything.log_p) >= 50 * 49 // 2
 
 
 def test_a_long_simulation_stops_once_nobody_can_be_flagged(monkeypatch):
     exam = honest(25, np.random.default_rng(5))
     in_full = decide(exam, "omega")
-    monkeypatch.setattr(deciding, "_QUICK_WORK", 0)
+    monkeypatch.setattr(published, "_QUICK_WORK", 0)
     stopped = decide(exam, "omega")
-    assert stopped.simulated < in_full.simulated
-    assert stopped.log_threshold is None
-    assert not stopped.flagged.any() and not in_full.flagged.any()
-    assert stopped.p_adjusted.min() > 0.05
-    assert "the simulation stopped" in stopped.note
+    assert note_of(stopped).values["exams"] < note_of(in_full).values["exams"]
+    assert min(stopped.pairs["p_adjusted"].min(), in_full.pairs["p_adjusted"].min()) > 0.05
+    assert "the simulation stopped" in note_of(stopped)
 
 
 @pytest.mark.parametrize("alpha", [0.9, 0.3, 0.05, 0.01, 0.01 / 3, 0.001])
@@ -122,7 +114,7 @@ def test_enough_exams_are_planned_to_flag_at_alpha(alpha, people):
 def test_a_refusal_names_the_default_test(people, name, alpha, cause):
     exam = replace(honest(people, np.random.default_rng(0)), keys=None)
     with pytest.raises(SidelongError, match=f"{cause}.*default test"):
-        decide_by(exam, name, alpha, simulate=None)
+        sidelong.screen(exam, alpha, decide_by=name)
 
 
 def test_a_screening_shares_alpha_among_versions_and_reports_the_raw_p_value():

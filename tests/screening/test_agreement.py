@@ -9,7 +9,7 @@ import pytest
 import sidelong
 from sidelong.compute.blocks import Block, Scheduler
 from sidelong.engine.pruning import Bounds
-from sidelong.engine.ratio import RUN_WEIGHT, Evidence
+from sidelong.engine.ratio import RUN_WEIGHT, PairRatio
 from sidelong.evidence import calibration
 from sidelong.evidence.circles import sheet_scores
 from sidelong.models.honest import curves, favourites, patterns
@@ -34,7 +34,7 @@ def random_sheets(rng, people, items, options=4, blanks=0.1, booklets=1):
 
 def random_evidence(rng, people, items, **shape):
     rarity = (1 / rng.uniform(0.02, 1, (people, items))).astype(np.float32)
-    return Evidence(random_sheets(rng, people, items, **shape), rarity, rng.uniform(0.15, 0.7))
+    return PairRatio(random_sheets(rng, people, items, **shape), rarity, rng.uniform(0.15, 0.7))
 
 
 def naive_evidence(evidence, a, b):
@@ -89,7 +89,7 @@ def test_pruning_keeps_every_pair_that_reaches_the_level(seed):
 
 def test_pruning_drops_nearly_all_strangers():
     evidence = random_evidence(np.random.default_rng(0), 300, 60)
-    strangers = Evidence(evidence.sheets.take(np.arange(2, 300, 3)), evidence.rarity[:100], 0.5)
+    strangers = PairRatio(evidence.sheets.take(np.arange(2, 300, 3)), evidence.rarity[:100], 0.5)
     kept, _ = Bounds.of(strangers).survivors(strangers.sheets, Block(0, 100, 0, 100), 10.0)
     assert len(kept) < 20
 
@@ -204,7 +204,7 @@ def test_the_tail_matches_plain_simulation():
     rarity = 1 / np.take_along_axis(chances, honest.answers[..., None], axis=2)[..., 0]
     a, b = np.triu_indices(2_000, 1)
     strangers = rows[a] != rows[b]
-    log_p = tail.log_p(Evidence(honest, rarity, 0.5).weigh(a[strangers], b[strangers]))
+    log_p = tail.log_p(PairRatio(honest, rarity, 0.5).weigh(a[strangers], b[strangers]))
     for p in (1e-1, 1e-2, 1e-3, 1e-4):
         assert (log_p <= math.log(p)).mean() == pytest.approx(p, rel=0.3)
         assert tail.log_p(tail.level(math.log(p))) == pytest.approx(math.log(p))

@@ -176,10 +176,10 @@ def test_holders_of_a_leak_are_flagged():
     assert result.groups["kind"].unique().to_list() == ["leak"]
 
 
-def test_a_huge_identical_set_is_listed_once():
+def test_a_huge_identical_set_is_linked_to_one_sheet():
     exam = honest(400)
     result = sidelong.screen(with_answers(exam, slice(50), exam.answers[middling(exam)]))
-    assert result.pairs["flagged"].sum() == 1
+    assert result.pairs["flagged"].sum() == 50
     assert flagged_rows(result) == {*range(50), middling(exam)}
     assert result.groups["kind"].unique().to_list() == ["identical"]
     assert any("scanned" in note for note in result.notes)
@@ -220,7 +220,7 @@ def test_versions_share_one_alpha():
     )
     assert flagged_rows(result) == {0, 1}
     assert result.pairs_compared == 2 * 50 * 49 // 2
-    assert any("Version C has fewer than 3" in note for note in result.notes)
+    assert any("Version C: Fewer than 3" in note for note in result.notes)
 
 
 @pytest.fixture(scope="module")
@@ -336,12 +336,11 @@ def test_weak_copiers_are_still_caught_in_a_large_exam():
     assert sidelong.screen(planted.exam).pairs["flagged"].sum() >= 12
 
 
-def test_the_ablest_of_an_undeclared_version_are_not_flagged_without_a_warning():
+def test_the_ablest_of_an_undeclared_version_need_nearly_identical_sheets():
     exam = honest(3_000, 50)
     other_form = exam.answers[:60, np.random.default_rng(0).permutation(50)]
     result = sidelong.screen(with_answers(exam, slice(60), other_form))
     assert (result.pairs.filter("flagged")["matches"] >= 43).all()
-    assert any("another version" in note for note in result.notes)
 
 
 def test_ticking_every_box_is_a_habit():

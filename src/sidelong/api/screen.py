@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from sidelong.api.results import Screening
 from sidelong.compute.blocks import Progress, Scheduler
+from sidelong.data.course import Course
 from sidelong.data.errors import SidelongError
 from sidelong.data.exam import Exam, check_exam
 from sidelong.decide.findings import Settings
 from sidelong.decide.run import run_screening
 from sidelong.engine.search import BLOCK_SIZE, Engine
+from sidelong.evidence.context import Extras
 from sidelong.statistics.pairs import find_index, find_indices
 
 if TYPE_CHECKING:
@@ -63,15 +65,16 @@ def screen(
     """
     check_exam(exam)
     if block_size < 1 or (threads is not None and threads < 1):
-        raise SidelongError("The number of threads and the block size must be at least 1.")
+        raise SidelongError("screening.threads")
     if seats is not None:
         from sidelong.readers import with_seats
 
         exam = with_seats(exam, seats)
     if isinstance(model, Path | str):
-        from sidelong.models.choosing import model_for
+        from sidelong.models.choosing import choice_for_versions, model_for
 
-        model = model_for(exam, model)
+        model = choice_for_versions(exam, model)
+        model = model_for(exam, model) if exam.version is None else model
     settings = Settings(
         alpha,
         group,
@@ -80,4 +83,5 @@ def screen(
         tuple(index.name for index in find_indices(indices)),
     )
     engine = Engine(Scheduler(threads, client, progress), block_size, prune)
-    return Screening(**vars(run_screening(exam, settings, engine, model)), model=model)
+    found = run_screening(Course.of_one(exam), settings, engine, Extras(model))
+    return Screening(**vars(found), model=model)

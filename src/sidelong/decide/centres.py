@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from math import log
 
 import numpy as np
 import polars as pl
 from scipy.special import bdtrc, pdtrc
 
+from sidelong.compute.pairs import Sets
 from sidelong.decide.findings import Closeness
 from sidelong.decide.parts import Plan
-from sidelong.decide.places import ANYWHERE, AROUND, BESIDE
-from sidelong.decide.verdicts import Search, expected_group_links
-from sidelong.engine.search import Spans
+from sidelong.engine.comparisons import AROUND, BESIDE, TOGETHER
+from sidelong.evidence.agreement import Agreement
+from sidelong.evidence.kinds import expected_links
 
 CENTRES = {
     "centre": pl.String,
@@ -29,19 +31,22 @@ _ABILITY_ALLOWANCE = 2.0
 _CHANCE_LINKS = 10  # the strongest pairs are those of which chance would give this many
 
 
-def centre_table(plan: Plan, searches: list[Search], alpha: float) -> pl.DataFrame:
+def centre_table(plan: Plan, agreements: list[Agreement], alpha: float) -> pl.DataFrame:
     """Each group's alike pairs, counted as half the people in them so that a ring counts less."""
     counted = []
-    for part, search in zip(plan.parts, searches, strict=False):
-        if plan.labels is None or part.places.groups is None or search.together is None:
+    for agreement in agreements:
+        paper, links = agreement.baseline.paper, agreement.strongest.get(TOGETHER)
+        labels, groups = plan.labels[paper.number], paper.comparisons.groups
+        if labels is None or groups is None:
             continue
-        spans = Spans.by_label(np.arange(part.places.people), part.places.groups)
-        chance = min(expected_group_links(spans) / max(spans.pairs, 1), 1.0)
-        linked = np.zeros(part.places.people, dtype=np.bool_)
-        linked[search.together.a] = linked[search.together.b] = True
+        sets = Sets.by_label(np.arange(len(groups)), groups)
+        chance = min(expected_links(TOGETHER, sets) / max(sets.pairs, 1), 1.0)
+        linked = np.zeros(len(groups), dtype=np.bool_)
+        if links is not None:
+            linked[links.a] = linked[links.b] = True
         pairs = pl.len().cast(pl.Int64) * (pl.len() - 1) // 2
         counted.append(
-            pl.DataFrame({"centre": plan.labels[part.rows], "linked": linked})
+            pl.DataFrame({"centre": labels[paper.rows], "linked": linked})
             .drop_nulls()
             .group_by("centre")
             .agg(
@@ -61,25 +66,26 @@ def centre_table(plan: Plan, searches: list[Search], alpha: float) -> pl.DataFra
     return table.sort("p", "centre").select(list(CENTRES)).cast(pl.Schema(CENTRES))
 
 
-def closeness(plan: Plan, searches: list[Search]) -> Closeness | None:
-    pairs = plan.division.pairs
-    near = [name for name in (BESIDE, AROUND) if name in pairs] or list(pairs)[:-1]
-    if not near or not searches:
+def closeness(agreements: list[Agreement]) -> Closeness | None:
+    pairs = sum((Counter(each.comparisons.counts) for each in agreements), Counter[str]())
+    compared = max(pairs.values())
+    near = [name for name in (BESIDE, AROUND) if name in pairs]
+    if not near and 0 < pairs[TOGETHER] < compared:
+        near = [TOGETHER]
+    if not near:
         return None
     strongest = together = 0
-    for part, search in zip(plan.parts, searches, strict=True):
-        links = search.anywhere if ANYWHERE in pairs else search.together
-        if links is None:
-            continue
-        level = min(log(_CHANCE_LINKS / plan.division.compared), log(0.01))
-        links = links.take(search.baseline.tail.log_p(links.evidence) <= level)
-        close = np.any([part.places.holds(name, links.a, links.b) for name in near], axis=0)
+    for agreement in agreements:
+        links = next(iter(agreement.strongest.values()))
+        level = min(log(_CHANCE_LINKS / compared), log(0.01))
+        links = links.take(agreement.baseline.tail.log_p(links.strength) <= level)
+        close = np.any([agreement.comparisons.holds(n, links.a, links.b) for n in near], axis=0)
         used: set[int] = set()
         for a, b, is_close in zip(links.a.tolist(), links.b.tolist(), close.tolist(), strict=True):
             if a not in used and b not in used:
                 used |= {a, b}
                 strongest, together = strongest + 1, together + is_close
-    chance = min(sum(pairs[name] for name in near) / plan.division.compared, 1)
+    chance = min(sum(pairs[name] for name in near) / compared, 1)
     p = float(bdtrc(together - 1, strongest, chance)) if together else 1.0
     placement = "neighbouring seats" if near[0] in (BESIDE, AROUND) else near[0]
     return Closeness(placement, strongest, together, strongest * chance, p)

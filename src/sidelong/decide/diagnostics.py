@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from math import log
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from sidelong.decide.alpha import Division
-from sidelong.decide.places import ANYWHERE
-from sidelong.decide.verdicts import EXPECTED_LINKS, Search
-from sidelong.engine.search import Engine, Spans
+from sidelong.compute.pairs import Sets
+from sidelong.decide.budget import Budget
+from sidelong.engine.comparisons import ANYWHERE
+from sidelong.engine.search import Engine
+from sidelong.evidence.agreement import Agreement
+from sidelong.evidence.baseline import Baseline
 from sidelong.evidence.calibration import copy_answers, estimated_evidence
+from sidelong.evidence.kinds import EXPECTED_LINKS
 from sidelong.models.honest.model import draw_sheets
 
 STRENGTHS = {
@@ -21,6 +26,7 @@ STRENGTHS = {
     "expected": pl.Float64,
     "pairs_examined": pl.Int64,
     "pairs": pl.Int64,
+    "exam": pl.String,
 }
 SENSITIVITY = {
     "version": pl.String,
@@ -28,6 +34,7 @@ SENSITIVITY = {
     "scattered_share": pl.Float64,
     "run_share": pl.Float64,
     "identical_caught": pl.Float64,
+    "exam": pl.String,
 }
 
 _SMALL_SAMPLE = 200
@@ -36,39 +43,51 @@ _SHARES = np.linspace(0.1, 1.0, 10)
 _TRIALS = 100
 
 
-def strengths(search: Search, engine: Engine, version: str | None) -> pl.DataFrame:
+def strengths(agreements: list[Agreement], engine: Engine) -> pl.DataFrame:
     """Pairs at or beyond each strength. Common strengths are counted in a sample of people."""
-    baseline = search.baseline
-    everybody = Spans.one(np.arange(baseline.exam.n_people))
-    sources = []
-    for spans in (everybody.head(size) for size in (_SMALL_SAMPLE, baseline.sample_size)):
-        expected = min(_EXPECTED_IN_SAMPLE, spans.pairs)
-        sources.append(
-            (spans.pairs, expected, baseline.search(engine.for_samples, spans, expected))
-        )
-        if spans.pairs == everybody.pairs:
-            break
-    else:
-        if search.anywhere is not None:
-            sources.append((everybody.pairs, EXPECTED_LINKS, search.anywhere))
-    table = []
-    for power in np.arange(-1, -np.log10(sources[-1][0]) - 3.5, -0.5):
-        reaching = [source for source in sources if source[0] * 10**power <= source[1]]
-        pairs, _, links = reaching[-1]
-        observed = (baseline.tail.log_p(links.evidence) <= power * log(10)).sum()
-        table.append((version, power, observed, pairs * 10**power, pairs, everybody.pairs))
-    return pl.DataFrame(table, STRENGTHS, orient="row")
+    rows = [row for each in agreements for row in _strengths(each, engine)]
+    return pl.DataFrame(rows, STRENGTHS, orient="row")
 
 
-def sensitivity(
-    search: Search, division: Division, alpha: float, version: str | None
-) -> pl.DataFrame:
+def sensitivity(agreements: list[Agreement], budget: Budget, alpha: float) -> pl.DataFrame:
     """The share of items that a simulated person must copy from a real sheet for an even chance.
 
     It is null where copying everything is not enough.
     """
-    baseline, rng = search.baseline, np.random.default_rng(0)
-    templates, items = baseline.templates, baseline.exam.n_items
+    rows = [row for each in agreements for row in _sensitivity(each.baseline, budget, alpha)]
+    return pl.DataFrame(rows, SENSITIVITY, orient="row")
+
+
+def identical_caught(sensitivity: pl.DataFrame) -> float:
+    """In the best placement, of the worst version, of the best exam."""
+    caught = pl.col("identical_caught")
+    by_paper = sensitivity.group_by("exam", "version").agg(caught.max())
+    return max(by_paper.group_by("exam").agg(caught.min())["identical_caught"], default=1.0)
+
+
+def _strengths(agreement: Agreement, engine: Engine) -> Iterator[tuple[Any, ...]]:
+    baseline, paper = agreement.baseline, agreement.baseline.paper
+    everybody = Sets.one(np.arange(paper.exam.n_people))
+    sources = []
+    for sets in (everybody.head(size) for size in (_SMALL_SAMPLE, baseline.sample_size)):
+        expected = min(_EXPECTED_IN_SAMPLE, sets.pairs)
+        sources.append((sets.pairs, expected, baseline.search(engine.for_samples, sets, expected)))
+        if sets.pairs == everybody.pairs:
+            break
+    else:
+        if ANYWHERE in agreement.strongest:
+            sources.append((everybody.pairs, EXPECTED_LINKS, agreement.strongest[ANYWHERE]))
+    for power in np.arange(-1, -np.log10(sources[-1][0]) - 3.5, -0.5):
+        reaching = [source for source in sources if source[0] * 10**power <= source[1]]
+        pairs, _, links = reaching[-1]
+        observed = (baseline.tail.log_p(links.strength) <= power * log(10)).sum()
+        counts = observed, pairs * 10**power, pairs, everybody.pairs
+        yield paper.version, power, *counts, paper.exam_name
+
+
+def _sensitivity(baseline: Baseline, budget: Budget, alpha: float) -> Iterator[tuple[Any, ...]]:
+    paper, rng = baseline.paper, np.random.default_rng(0)
+    templates, items = baseline.templates, paper.exam.n_items
     rows = templates.pairs(_TRIALS, rng)
     honest = draw_sheets(templates.sheets.take(rows), templates.chances[rows], rng)
     honest.answers[_TRIALS:] = templates.sheets.answers[rows[_TRIALS:]]
@@ -81,16 +100,14 @@ def sensitivity(
             sheets = honest._replace(answers=honest.answers.copy())
             copy_answers(sheets, places)
             evidence[pattern, step] = estimated_evidence(
-                baseline.model, sheets, baseline.evidence.rate
+                baseline.model, sheets, baseline.ratio.rate
             )
-    table = []
-    for placement in division.pairs:
+    for placement in budget.pairs(Agreement.name):
         log_p = baseline.log_p(evidence, together=placement != ANYWHERE)
         typical = np.maximum.accumulate(-np.median(log_p, axis=2), axis=1)
-        needed = -log(alpha) - division.log_allowance_at(placement)
+        needed = -log(alpha) - budget.log_allowance_at(Agreement.name, placement)
         shares = [
             round(float(np.interp(needed, curve, _SHARES)), 2) if curve[-1] >= needed else None
             for curve in typical
         ]
-        table.append((version, placement, *shares, (-log_p[0, -1] >= needed).mean()))
-    return pl.DataFrame(table, SENSITIVITY, orient="row")
+        yield paper.version, placement, *shares, (-log_p[0, -1] >= needed).mean(), paper.exam_name

@@ -1,87 +1,104 @@
-"""Dividing an exam into the versions that are screened apart."""
+"""Dividing a course into papers, each of which gets its own model."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from sidelong.data.course import Course
 from sidelong.data.errors import SidelongError
 from sidelong.data.exam import Exam
-from sidelong.decide.alpha import Division
+from sidelong.data.notes import Note
 from sidelong.decide.findings import Settings
-from sidelong.decide.places import Places, Rows, group_labels
+from sidelong.decide.places import comparisons_of, group_labels
+from sidelong.engine.comparisons import Comparisons
+from sidelong.evidence.context import Paper
 from sidelong.models.sheets import standard_order
 
 FEWEST_PEOPLE = 3
 
 
-class Part(NamedTuple):
-    """One version, in an order that depends on the sheets and not on the file."""
-
-    rows: Rows  # in the whole exam
-    exam: Exam
-    places: Places
-
-    @property
-    def version(self) -> str | None:
-        return self.exam.version_names[0] if len(self.exam.version_names) == 1 else None
-
-
 class Plan(NamedTuple):
-    parts: list[Part]
-    division: Division
-    labels: pl.Series | None  # each person's group
-    notes: list[str]
+    course: Course
+    papers: list[Paper]
+    comparisons: tuple[Comparisons, ...]  # for each exam
+    labels: tuple[pl.Series | None, ...]  # for each exam, each sheet's group
+    notes: list[Note]
 
 
-def plan_screening(exam: Exam, settings: Settings) -> Plan:
-    labels = group_labels(exam, settings.group)
-    if settings.within_groups and labels is None:
-        raise SidelongError("To compare within groups, name their column with --group.")
-    parts, notes = [], []
+def plan_screening(course: Course, settings: Settings) -> Plan:
+    labels = _labels(course, settings.group)
+    if settings.within_groups and all(each is None for each in labels):
+        raise SidelongError("screening.within_what")
+    comparisons, papers, notes = [], [], []
+    for number, (exam, groups) in enumerate(zip(course.exams, labels, strict=True)):
+        comparisons.append(comparisons_of(exam, groups, settings.within_groups))
+        for paper in _papers(course, number, comparisons[-1]):
+            if len(paper.rows) >= FEWEST_PEOPLE:
+                papers.append(paper)
+            elif len(paper.rows):
+                few = {"people": paper.exam.ids.sort(), "fewest": FEWEST_PEOPLE}
+                notes.append(paper.note(Note("screening.too_few_sheets", **few)))
+        notes.extend(
+            of_exam(course, exam, note) for note in _left_out(exam, groups, comparisons[-1])
+        )
+    if not papers:
+        raise SidelongError("screening.too_few_people", fewest=FEWEST_PEOPLE)
+    papers = [paper for paper in papers if paper.comparisons.pairs]
+    if not papers:
+        raise SidelongError("screening.nobody_to_compare")
+    return Plan(course, papers, tuple(comparisons), labels, notes)
+
+
+def name_in(course: Course, exam: Exam) -> str | None:
+    """What results call an exam: nothing, if it is the only one."""
+    return None if len(course.exams) == 1 else exam.name or f"{course.exams.index(exam) + 1}"
+
+
+def of_exam(course: Course, exam: Exam, note: Note) -> Note:
+    if name := name_in(course, exam):
+        return Note("screening.of_exam", people=note.people, items=note.items, note=note, exam=name)
+    return note
+
+
+def _labels(course: Course, column: str | None) -> tuple[pl.Series | None, ...]:
+    """In a course, it is enough that some of the exams have the column."""
+    labels: list[pl.Series | None] = []
+    refusals = []
+    for exam in course.exams:
+        try:
+            labels.append(group_labels(exam, column))
+        except SidelongError as refusal:
+            labels.append(None)
+            refusals.append(refusal)
+    if len(refusals) == len(labels):
+        raise refusals[0]
+    return tuple(labels)
+
+
+def _papers(course: Course, number: int, comparisons: Comparisons) -> Iterator[Paper]:
+    exam = course.exams[number]
     for rows, version in exam.by_version():
         by_id = version.ids.arg_sort().to_numpy()
         order = by_id[standard_order(version.answers[by_id])]
-        if len(order) >= FEWEST_PEOPLE:
-            ordered, theirs = version.take_people(order), rows[order]
-            places = Places.of(
-                ordered, None if labels is None else labels[theirs], settings.within_groups
-            )
-            parts.append(Part(theirs, ordered, places))
-        elif exam.version is not None:
-            notes.append(
-                f"Version {version.version_names[0]} has fewer than {FEWEST_PEOPLE} sheets with "
-                "answers, so they were not compared."
-            )
-    if not parts:
-        raise SidelongError(
-            f"Screening needs at least {FEWEST_PEOPLE} people who answered the same questions, "
-            "to learn which answers are common. Give the whole class."
+        theirs = rows[order]
+        yield Paper(
+            number,
+            theirs,
+            course.people[number][theirs],
+            version.take_people(order),
+            comparisons.take(theirs),
+            name_in(course, exam),
         )
-    parts = [part for part in parts if any(part.places.counts().values())]
-    if not parts:
-        raise SidelongError(
-            "No two people are left to compare: each is alone in their group, or shares it only "
-            "with team mates. Check the groups and the teams."
-        )
-    if empty := int((exam.answers.max(axis=1) < 0).sum()):
-        notes.append(f"Sheets without any answer were not compared: {empty:,}.")
-    if labels is not None and (unplaced := labels.null_count()):
-        fate = "nobody" if settings.within_groups else "everybody, as strangers"
-        notes.append(f"People without a group were compared with {fate}: {unplaced:,}.")
-    return Plan(parts, Division.among(part.places for part in parts), labels, notes)
 
 
-def part_holding(plan: Plan, row: int) -> tuple[Part, int] | None:
-    """The part of this row of the exam, and its row there."""
-    for part in plan.parts:
-        if len(found := np.flatnonzero(part.rows == row)):
-            return part, int(found[0])
-    return None
-
-
-def sheet_numbers(exam: Exam) -> Rows:
-    """One number for each distinct sheet of a part, in whose order identical ones are adjacent."""
-    return np.append(0, (exam.answers[1:] != exam.answers[:-1]).any(axis=1).cumsum())
+def _left_out(exam: Exam, groups: pl.Series | None, comparisons: Comparisons) -> Iterator[Note]:
+    if (empty := exam.answers.max(axis=1) < 0).any():
+        yield Note("screening.empty_sheets", people=exam.ids.filter(empty).sort())
+    if (alone := ~comparisons.has_partner).any():
+        yield Note("screening.alone_in_group", people=exam.ids.filter(alone).sort())
+    elif groups is not None and groups.has_nulls():
+        yield Note("screening.no_group", people=exam.ids.filter(groups.is_null()).sort())

@@ -1,36 +1,67 @@
-"""A whole screening: every version under one alpha."""
+"""A whole screening: fit, weigh, decide, tabulate."""
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
-from math import log
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
+from sidelong.data.course import Course
 from sidelong.data.errors import SidelongError, check_alpha
 from sidelong.data.exam import Exam
+from sidelong.data.notes import Note
 from sidelong.decide import diagnostics, notes, tables
-from sidelong.decide.baseline import baseline_of
-from sidelong.decide.by_index import check_index, search_by_index
+from sidelong.decide.budget import Budget
 from sidelong.decide.centres import centre_table, closeness
 from sidelong.decide.findings import Findings, Settings
-from sidelong.decide.parts import Part, part_holding, plan_screening
-from sidelong.decide.verdicts import (
-    Search,
-    checked_in_groups,
-    judge_pairs,
-    search_part,
-    with_rings,
-)
+from sidelong.decide.parts import Plan, name_in, of_exam, plan_screening
+from sidelong.decide.registry import KINDS
+from sidelong.decide.verdicts import NO_PAIRS, Pairs, Verdicts, decide, rows_in
 from sidelong.engine.search import Engine
-from sidelong.models import Model
+from sidelong.evidence.agreement import Agreement
+from sidelong.evidence.baseline import baseline_of
+from sidelong.evidence.context import Context, Extras
+from sidelong.evidence.kinds import Evidence, PairEvidence
+from sidelong.evidence.published import PublishedIndex, plan_exams
 from sidelong.statistics.items import item_table
 from sidelong.statistics.pairs.prepared import index_columns
 
 NEAREST_MISSES = 20
+_NO_EXTRAS = Extras()
+
+
+class Decision(NamedTuple):
+    """A screening up to its verdicts."""
+
+    plan: Plan
+    context: Context
+    agreements: list[Agreement]
+    evidence: list[Evidence]
+    budget: Budget
+    verdicts: Verdicts
+
+    @property
+    def pairs_compared(self) -> int:
+        """The pairs of people, or in a course at least those of its largest exam."""
+        by_kind = {each.name for each in self.evidence if isinstance(each, PairEvidence)}
+        return max(max(self.budget.pairs(name).values(), default=0) for name in by_kind)
+
+    def details(self, pairs: pl.DataFrame) -> dict[str, pl.DataFrame]:
+        """What the kinds of evidence add about these pairs, and about themselves."""
+        found, (a, b) = defaultdict(list), (pairs[end].to_numpy() for end in "ab")
+        for each in self.evidence:
+            for name, table in each.details(*rows_in(each, a, b)[1:]).items():
+                found[name].append(table)
+        return {name: pl.concat(parts) for name, parts in found.items()}
+
+    def notes(self) -> list[Note]:
+        speakers = dict.fromkeys([*self.evidence, *self.agreements])
+        return [note for each in speakers for note in each.notes()]
 
 
 @dataclass(frozen=True)
@@ -45,121 +76,148 @@ class PairVerdict:
     both_answered: int
     expected_matches: float
     longest_run: int
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
+    group_p_adjusted: float | None
+    rests_on: str
+    details: dict[str, pl.DataFrame]
 
 
-def run_screening(exam: Exam, settings: Settings, engine: Engine, model: Model | None) -> Findings:
-    """`model` serves the published indices; the default test always fits its own."""
+def run_decision(
+    course: Course,
+    settings: Settings,
+    engine: Engine,
+    extras: Extras = _NO_EXTRAS,
+    asked: Pairs = NO_PAIRS,
+) -> Decision:
     check_alpha(settings.alpha)
-    plan = plan_screening(exam, settings)
-    check_index(plan, settings)
-    # The matrices are small, and a library's own threads would change how sums round.
-    with threadpool_limits(1):
-        searches = [
-            search_part(part, baseline_of(part.exam, engine), plan.division, engine)
-            for part in plan.parts
+    plan = plan_screening(course, settings)
+    parts = _parts_for_index(plan, settings)
+    baselines = tuple(baseline_of(paper, engine) for paper in plan.papers)
+    context = Context(course, plan.comparisons, baselines, extras, engine)
+    agreements = [Agreement(baseline, engine) for baseline in baselines]
+    evidence: list[Evidence]
+    if settings.decide_by:
+        evidence = [
+            PublishedIndex(each, settings.decide_by, alpha, extras.model, engine.scheduler)
+            for each, alpha in zip(agreements, parts, strict=True)
         ]
-        found = list(zip(plan.parts, searches, strict=True))
-        strengths = pl.concat(
-            diagnostics.strengths(search, engine, part.version) for part, search in found
-        )
-        sensitivity = pl.concat(
-            diagnostics.sensitivity(search, plan.division, settings.alpha, part.version)
-            for part, search in found
-        )
-        said = [*exam.notes, *plan.notes]
-        if settings.decide_by:
-            found, decided = search_by_index(found, plan.division, settings, engine, model)
-            sensitivity, said = sensitivity.clear(), said + decided
-        listed = pl.concat(_listed(part, search, settings.alpha) for part, search in found)
-    listed = listed.sort("log_adjusted", "log_p", "id_a", "id_b")
-    listed = listed.head(int(listed["flagged"].sum()) + NEAREST_MISSES)
-    flags = listed.filter("flagged").select("a", "b", "kind", "p_adjusted")
-    twins = [_twin_flags(part, search, flags) for part, search in found]
-    groups = tables.group_table(exam, pl.concat([flags, *twins]))
-    numbers = groups.select("group", id_a="id", flagged=True)
-    indices = dict.fromkeys(["kappa", *filter(None, [settings.decide_by]), *settings.indices])
-    pairs = (
-        listed.join(numbers, on=["id_a", "flagged"], how="left", maintain_order="left")
-        .select(tables.PAIR_COLUMNS)
-        .hstack(index_columns(exam, listed["a"], listed["b"], indices, model))
+    else:
+        evidence = [each for kind in KINDS for each in kind(context, agreements)]
+    budget = Budget(evidence)
+    verdicts = decide(evidence, budget, settings.alpha, asked)
+    return Decision(plan, context, agreements, evidence, budget, verdicts)
+
+
+# The matrices are small, and a library's own threads would change how sums round.
+@threadpool_limits.wrap(limits=1)
+def run_screening(
+    course: Course, settings: Settings, engine: Engine, extras: Extras = _NO_EXTRAS
+) -> Findings:
+    decision = run_decision(course, settings, engine, extras)
+    plan, context, agreements, evidence, budget, verdicts = decision
+    groups = tables.group_table(course.ids, verdicts)
+    listed = verdicts.pairs.head(int(verdicts.pairs["flagged"].sum()) + NEAREST_MISSES)
+    listed = tables.describe_pairs(listed, evidence, plan)
+    listed = listed.sort(~pl.col("flagged"), "log_own", "log_group", "log10_p", "id_a", "id_b")
+    numbers = groups.select("group", a="person", flagged=True)
+    pairs = listed.join(numbers, on=["a", "flagged"], how="left", maintain_order="left")
+    pairs = pairs.select(tables.PAIR_COLUMNS).hstack(_indices(course, listed, settings, extras))
+    people = tables.people_table(plan, context.baselines, groups)
+    sensitivity = diagnostics.sensitivity(
+        [] if settings.decide_by else agreements, budget, settings.alpha
     )
-    patterned = np.zeros(exam.n_people, dtype=np.int64)
-    for part, search in found:
-        patterned[part.rows] = search.baseline.rings.patterned
-        sentences = [*notes.on_model(search.baseline), *notes.on_listing(search, settings.alpha)]
-        said += [f"Version {part.version}: {s}" if part.version else s for s in sentences]
-    people = tables.people_table(exam, plan.labels, patterned, groups)
-    items, miskeys = item_table(exam)
-    caught = sensitivity.group_by("version").agg(pl.col("identical_caught").max())
-    blindness = list(notes.on_blindness(min(caught["identical_caught"], default=1.0)))
+    blindness = list(notes.on_blindness(diagnostics.identical_caught(sensitivity)))
+    items, said = _items(course)
+    if settings.decide_by and any(len(each.counts) > 1 for each in plan.comparisons):
+        said.append(Note("screening.index_ignores_places"))
     return Findings(
-        exam=exam,
+        course=course,
+        exam=course.exams[0],
         settings=settings,
         pairs=pairs,
         people=people,
         items=items,
-        groups=groups,
-        centres=centre_table(plan, searches, settings.alpha),
-        strengths=strengths,
+        groups=groups.drop("person"),
+        shared_sheets=tables.shared_sheets(verdicts, groups),
+        centres=centre_table(plan, agreements, settings.alpha),
+        strengths=diagnostics.strengths(agreements, engine),
         sensitivity=sensitivity,
-        closeness=closeness(plan, searches),
-        pairs_compared=plan.division.compared,
-        alpha_shares={} if settings.decide_by else plan.division.shares,
-        inflation=max(search.baseline.inflation for search in searches),
+        details=decision.details(listed),
+        closeness=closeness(agreements),
+        pairs_compared=decision.pairs_compared,
+        alpha_shares={} if settings.decide_by else budget.shares(Agreement.name),
+        evidence_shares=budget.kind_shares,
+        inflation=max(baseline.inflation for baseline in context.baselines),
         blind=bool(blindness),
-        notes=(*blindness, *said, *notes.on_exam(exam, people, pairs), *miskeys),
+        notes=(
+            *blindness,
+            *_reading_notes(course),
+            *plan.notes,
+            *decision.notes(),
+            *notes.on_people(people, pairs),
+            *said,
+        ),
     )
 
 
+@threadpool_limits.wrap(limits=1)
 def pair_verdict(
-    exam: Exam, row_a: int, row_b: int, settings: Settings, engine: Engine
+    course: Course | Exam,
+    a: int,
+    b: int,
+    settings: Settings,
+    engine: Engine,
+    extras: Extras = _NO_EXTRAS,
 ) -> PairVerdict:
-    """What a screening with these settings would say of one pair, without searching the rest."""
-    plan = plan_screening(exam, settings)
-    one, other = part_holding(plan, row_a), part_holding(plan, row_b)
-    if one is None or other is None:
-        raise SidelongError("One of the sheets is empty, or too few people sat its version.")
-    part = one[0]
-    a, b = np.sort([[one[1]], [other[1]]], axis=0)
-    if part is not other[0] or not part.places.compared(a, b)[0]:
-        raise SidelongError(
-            "These two sat different versions, were allowed to work together or are in different "
-            "groups, so a screening does not compare them."
-        )
-    with threadpool_limits(1):
-        baseline = checked_in_groups(baseline_of(part.exam, engine), part, engine)
-        verdicts = judge_pairs(baseline, part.places, plan.division, a, b)
-        verdicts = with_rings(verdicts, baseline, part.places, plan.division)
-        described = tables.describe_pairs(verdicts.filter(a=a[0], b=b[0]), part, baseline)
+    """What a screening with these settings says of two people, given as places in the ids."""
+    course = Course.of_one(course) if isinstance(course, Exam) else course
+    decision = run_decision(course, settings, engine, extras, (np.array([a]), np.array([b])))
+    pairs = decision.verdicts.pairs
+    found = pairs.filter(a=min(a, b), b=max(a, b))
+    if found.is_empty():
+        raise SidelongError("screening.pair_not_compared", people=course.ids[[a, b]])
+    described = tables.describe_pairs(found, decision.evidence, decision.plan)
     row: dict[str, Any] = described.row(0, named=True) | {
-        "pairs_compared": plan.division.compared,
-        "notes": tuple(notes.on_model(baseline)),
+        "pairs_compared": decision.pairs_compared,
+        "notes": tuple(decision.notes()),
+        "details": decision.details(described),
     }
     return PairVerdict(**{name: row[name] for name in PairVerdict.__annotations__})
 
 
-def _listed(part: Part, search: Search, alpha: float) -> pl.DataFrame:
-    verdicts = search.verdicts
-    if "flagged" not in verdicts.columns:
-        verdicts = verdicts.with_columns(flagged=pl.col("log_adjusted") <= log(alpha))
-    for twins in search.twins:
-        stand_ins = (pl.col("a") == twins[0]) & (pl.col("b") == twins[1])
-        among = pl.col("a").is_in(twins.tolist()) & pl.col("b").is_in(twins.tolist())
-        verdicts = verdicts.filter(stand_ins | ~among)
-    shown = verdicts.head(int(verdicts["flagged"].sum()) + NEAREST_MISSES)
-    return tables.describe_pairs(shown, part, search.baseline)
+def _parts_for_index(plan: Plan, settings: Settings) -> list[float]:
+    """The alpha to which each paper's index is calibrated. Refuses before any work is done."""
+    if not settings.decide_by:
+        return []
+    if settings.within_groups:
+        raise SidelongError("screening.index_within_groups")
+    pairs = np.array([paper.comparisons.pairs for paper in plan.papers])
+    parts = (settings.alpha * pairs / pairs.sum()).tolist()
+    for paper, alpha in zip(plan.papers, parts, strict=True):
+        plan_exams(paper.exam, settings.decide_by, alpha)
+    return parts
 
 
-def _twin_flags(part: Part, search: Search, flags: pl.DataFrame) -> pl.DataFrame:
-    """A link to each sheet of a huge identical set whose stand-ins are flagged."""
-    links = [flags.clear()]
-    for twins in (part.rows[rows] for rows in search.twins):
-        stand_ins = twins[:2].tolist()
-        for _, _, kind, p in flags.filter(
-            pl.col("a").is_in(stand_ins) & pl.col("b").is_in(stand_ins)
-        ).rows():
-            links.append(
-                pl.DataFrame({"a": twins[0], "b": twins[2:], "kind": kind, "p_adjusted": p})
-            )
-    return pl.concat(links, how="vertical_relaxed")
+def _indices(
+    course: Course, pairs: pl.DataFrame, settings: Settings, extras: Extras
+) -> pl.DataFrame:
+    """The published indices are defined on one exam, so over a course they are unknown."""
+    names = dict.fromkeys(["kappa", *filter(None, [settings.decide_by]), *settings.indices])
+    if len(course.exams) > 1:
+        return index_columns(course.exams[0], [], [], names).clear(len(pairs))
+    return index_columns(course.exams[0], pairs["a"], pairs["b"], names, extras.model)
+
+
+def _items(course: Course) -> tuple[pl.DataFrame, list[Note]]:
+    found, said = [], []
+    for exam in course.exams:
+        table, miskeys = item_table(exam)
+        found.append(table.with_columns(exam=pl.lit(name_in(course, exam), pl.String)))
+        said += [of_exam(course, exam, note) for note in (*notes.on_exam(exam), *miskeys)]
+    return pl.concat(found), said
+
+
+def _reading_notes(course: Course) -> Iterator[Note]:
+    yield from course.notes
+    for exam in course.exams:
+        yield from (of_exam(course, exam, note) for note in exam.notes)

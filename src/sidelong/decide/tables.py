@@ -2,143 +2,191 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from math import log
 
 import numpy as np
 import polars as pl
 
-from sidelong.data.exam import BLANK, Exam
-from sidelong.decide.baseline import Baseline
-from sidelong.decide.parts import Part
-from sidelong.decide.places import AROUND, BESIDE, TOGETHER
-from sidelong.models.honest.curves import batches
-from sidelong.models.honest.sheets import Floats, Rows, chance_of
+from sidelong.compute.pairs import Rows
+from sidelong.data.course import Course
+from sidelong.data.exam import BLANK
+from sidelong.decide.parts import Plan
+from sidelong.decide.verdicts import Verdicts, rows_in
+from sidelong.engine.comparisons import AROUND, BESIDE, SAME_TIME, TOGETHER
+from sidelong.evidence.agreement import IDENTICAL
+from sidelong.evidence.baseline import Baseline
+from sidelong.evidence.kinds import DESCRIPTION, Evidence, PairEvidence
+from sidelong.evidence.rings import SHARED_SHEET
 
-IDENTICAL = "identical"
 PAIR_COLUMNS = (
     *("id_a", "id_b", "matches", "shared_wrong", "log10_p", "p_adjusted", "flagged", "kind"),
     *("both_answered", "expected_matches", "longest_run", "score_a", "score_b", "placement"),
-    "group",
+    *("group", "group_p_adjusted", "rests_on"),
 )
+_CHANCES = ("p_adjusted", "pair_p_adjusted", "group_p_adjusted")
 _SMALLEST_P = 1e-300
+_OWN_KIND = pl.when("identical").then(pl.lit(IDENTICAL)).otherwise("kind")
 
 
-def describe_pairs(verdicts: pl.DataFrame, part: Part, baseline: Baseline) -> pl.DataFrame:
-    """Add what a reader can count on the two sheets, and give `a` and `b` as rows of the exam."""
-    exam, a, b = part.exam, verdicts["a"].to_numpy(), verdicts["b"].to_numpy()
-    swapped = (exam.ids[a] > exam.ids[b]).to_numpy()
-    placement = pl.Series([None] * len(a), dtype=pl.String)
-    for name in (TOGETHER, AROUND, BESIDE):
-        if name in part.places.counts():
-            placement.scatter(np.flatnonzero(part.places.holds(name, a, b)), name)
+def describe_pairs(pairs: pl.DataFrame, evidence: Sequence[Evidence], plan: Plan) -> pl.DataFrame:
+    """Add what a reader can count on the sheets. `a` becomes the person whose id is first."""
+    ids, (a, b) = plan.course.ids, (pairs[end].to_numpy() for end in "ab")
+    swapped = (ids[a] > ids[b]).to_numpy()
     a, b = np.where(swapped, b, a), np.where(swapped, a, b)
-    first, second = exam.answers[a], exam.answers[b]
-    both = (first >= 0) & (second >= 0)
-    same = both & (first == second)
-    scored = np.zeros(exam.n_items, np.bool_) if exam.key is None else exam.key.any(axis=1)
-    sheets = baseline.evidence.sheets
-    seen = sheets.order[sheets.booklet[a]]
-    count = np.take_along_axis(same, seen, axis=1).cumsum(axis=1, dtype=np.int16)
-    at_break = np.maximum.accumulate(count * np.take_along_axis(both & ~same, seen, 1), axis=1)
-    identical = pl.Series((np.maximum(first, BLANK) == np.maximum(second, BLANK)).all(axis=1))
-    table = verdicts.with_columns(
-        a=part.rows[a],
-        b=part.rows[b],
-        id_a=exam.ids[a],
-        id_b=exam.ids[b],
-        matches=same.sum(axis=1),
-        shared_wrong=(same & scored & ~exam.right[a]).sum(axis=1),
-        log10_p=pl.col("log_p") / log(10),
-        p_adjusted=pl.col("log_adjusted").clip(log(_SMALLEST_P), 0).exp(),
-        kind=pl.when(identical).then(pl.lit(IDENTICAL)).otherwise("kind"),
-        both_answered=both.sum(axis=1),
-        expected_matches=_expected_matches(baseline, a, b),
-        longest_run=(count - at_break).max(axis=1).astype(np.int64),
-        score_a=exam.scores[a],
-        score_b=exam.scores[b],
-        placement=placement,
+    described = [pl.DataFrame(schema={**DESCRIPTION, "place": pl.Int64})]
+    for number in pairs["by"].unique():
+        by, places = evidence[number], np.flatnonzero(pairs["by"] == number)
+        assert isinstance(by, PairEvidence)
+        rows = rows_in(by, a[places], b[places])[1:]
+        described.append(by.describe(*rows).with_columns(place=places))
+    through_group = pl.col("group_flag") & ~pl.col("own_flag")
+    return pairs.hstack(pl.concat(described).sort("place")).with_columns(
+        a=a,
+        b=b,
+        id_a=ids[a],
+        id_b=ids[b],
+        p_adjusted=_chance("log_own"),
+        group_p_adjusted=_chance("log_group"),
+        kind=pl.when(through_group).then("group_kind").otherwise(_OWN_KIND),
+        rests_on="kind",
+        placement=_placements(plan, a, b),
     )
-    return _unknown_without_key(table, exam, "shared_wrong", "score_a", "score_b")
 
 
-def group_table(exam: Exam, flags: pl.DataFrame) -> pl.DataFrame:
-    """Join the flagged links (`a`, `b`, `kind`, `p_adjusted`), strongest first, into groups."""
-    ends = flags["a"].to_numpy(), flags["b"].to_numpy()
-    people = np.concatenate(ends)
-    members = pl.DataFrame(
-        {
-            "row": people,
-            "root": _components(exam.n_people, *ends)[people],
-            "rank": np.tile(np.arange(len(flags)), 2),
-            "kind": pl.concat([flags["kind"]] * 2),
-            "p_adjusted": pl.concat([flags["p_adjusted"]] * 2),
-        }
-    )
-    kind, size = pl.col("kind"), pl.col("row").n_unique()
+def group_table(ids: pl.Series, verdicts: Verdicts) -> pl.DataFrame:
+    """Join the flagged people into groups, strongest first. `person` is a place in `ids`."""
+    pairs = verdicts.pairs.filter("flagged")
+    own, linked = pl.when("own_flag"), pl.when("group_flag")
+    links = pl.concat(
+        [
+            pairs.select(
+                *("a", "b", "log_least", "log_own", "log_group"),
+                kind=own.then(_OWN_KIND),
+                group_kind=linked.then("group_kind"),
+            ),
+            verdicts.people.select(
+                a=pl.col("person").first().over("by"), b="person", log_least="log_own", alone="kind"
+            ),
+        ],
+        how="diagonal",
+    ).sort("log_least", "log_own", maintain_order=True)
+    roots = components(len(ids), links["a"].to_numpy(), links["b"].to_numpy())
+    links = links.with_row_index("rank").with_columns(root=roots[links["a"].to_numpy()])
+    # Somebody who is flagged alone lends their chance to nobody else.
+    ends = [
+        links.filter(pl.col("alone").is_null()).with_columns(person="a"),
+        links.with_columns(person="b"),
+    ]
+    members = pl.concat(ends)
+    size = pl.col("person").n_unique()
     named = (
-        pl.when((kind == "leak").any())
+        pl.when(pl.col("alone").is_not_null().any())
+        .then(pl.col("alone").min())
+        .when((pl.col("group_kind") == "leak").any())
         .then(pl.lit("leak"))
-        .when((kind == IDENTICAL).all())
+        .when((pl.col("kind") == IDENTICAL).fill_null(False).all())
         .then(pl.lit(IDENTICAL))
         .otherwise(pl.when(size > 2).then(pl.lit("ring")).otherwise(pl.lit("pair")))
     )
     groups = members.group_by("root").agg(group=pl.col("rank").min(), size=size, kind=named)
     table = (
-        members.group_by("row", "root")
-        .agg(pl.col("p_adjusted").min())
+        members.group_by("person", "root")
+        .agg(pl.col("log_least", "log_own", "log_group").min())
         .join(groups.with_columns(pl.col("group").rank("ordinal")), on="root")
     )
-    return (
-        table.with_columns(pl.col("group", "size").cast(pl.Int64), id=exam.ids[table["row"]])
-        .select("group", "id", "size", "kind", "p_adjusted")
-        .sort("group", "p_adjusted", "id")
-    )
+    logs = "log_least", "log_own", "log_group"
+    return table.select(
+        pl.col("group").cast(pl.Int64),
+        ids[table["person"]].alias("id"),
+        pl.col("size").cast(pl.Int64),
+        "kind",
+        *(_chance(column).alias(name) for name, column in zip(_CHANCES, logs, strict=True)),
+        "person",
+    ).sort("group", "p_adjusted", "id")
 
 
-def people_table(
-    exam: Exam, labels: pl.Series | None, patterned: Rows, groups: pl.DataFrame
-) -> pl.DataFrame:
-    nothing = pl.lit(None, pl.String)
-    names = (
-        exam.attributes.get_column("name", default=None) if exam.attributes is not None else None
+def shared_sheets(verdicts: Verdicts, groups: pl.DataFrame) -> pl.DataFrame:
+    """For each flagged group that is a ring or a leak, what its strongest part shares."""
+    found = (
+        verdicts.pairs.filter("group_flag")
+        .join(groups.select("group", a="person"), on="a")
+        .sort("group", "log_group", "found")
+        .unique("group", keep="first", maintain_order=True)
     )
-    table = pl.DataFrame({"id": exam.ids, "score": exam.scores}).with_columns(
-        blanks=(exam.answers == BLANK).sum(axis=1),
-        patterned=patterned,
-        name=nothing if names is None else names,
-        version=nothing if exam.version is None else pl.Series(exam.version_names)[exam.version],
-        centre=nothing if labels is None else labels,
+    sheets = [
+        verdicts.groups[number].sheet.select(pl.lit(group, pl.Int64).alias("group"), pl.all())
+        for group, number in found.select("group", "found").rows()
+    ]
+    return pl.concat([pl.DataFrame(schema={"group": pl.Int64, **SHARED_SHEET}), *sheets])
+
+
+def people_table(plan: Plan, baselines: Sequence[Baseline], groups: pl.DataFrame) -> pl.DataFrame:
+    """Counts are added up over a course. A name, version or centre is the first that is known."""
+    course = plan.course
+    compared = np.zeros(len(course.ids), dtype=np.bool_)
+    counts = np.zeros((3, len(course.ids)), dtype=np.int64)
+    for exam, people in zip(course.exams, course.people, strict=True):
+        counts[:2, people] += [exam.scores, (exam.answers == BLANK).sum(axis=1)]
+    for baseline in baselines:
+        compared[baseline.paper.people[baseline.paper.comparisons.has_partner]] = True
+        counts[2, baseline.paper.people] += baseline.rings.patterned
+    exams = course.exams
+    names = [
+        None if e.attributes is None else e.attributes.get_column("name", default=None)
+        for e in exams
+    ]
+    versions = [None if e.version is None else pl.Series(e.version_names)[e.version] for e in exams]
+    table = course.ids.to_frame("id").hstack(
+        pl.DataFrame(counts.T, ["score", "blanks", "patterned"], orient="row")
     )
-    table = table.join(groups.select("id", "group", "p_adjusted"), on="id", how="left")
-    table = table.select(
+    table = table.with_columns(
+        score=pl.when(any(exam.keys is not None for exam in exams)).then("score"),
+        compared=compared,
+        name=_first_known(course, names),
+        version=_first_known(course, versions if len(exams) == 1 else []),
+        centre=_first_known(course, plan.labels),
+    )
+    table = table.join(groups.select("id", "group", *_CHANCES), on="id", how="left")
+    return table.select(
         *("id", "score", "blanks", pl.col("group").is_not_null().alias("flagged")),
-        *("p_adjusted", "group", "patterned", "name", "version", "centre"),
-    )
-    return _unknown_without_key(table, exam, "score").sort("id")
+        *("p_adjusted", "group", "patterned", "name", "version", "centre", *_CHANCES[1:]),
+        "compared",
+    ).sort("id")
 
 
-def _unknown_without_key(table: pl.DataFrame, exam: Exam, *columns: str) -> pl.DataFrame:
-    unknown = columns if exam.keys is None else ()
-    return table.with_columns(pl.lit(None, pl.Int64).alias(name) for name in unknown)
+def components(people: int, a: Rows, b: Rows) -> Rows:
+    """A number for each person, shared by those whom the links join."""
+    if not len(a):
+        return np.arange(people)
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    graph = coo_array((np.ones(len(a)), (a, b)), shape=(people, people))
+    return connected_components(graph, directed=False)[1].astype(np.int64)
 
 
-def _expected_matches(baseline: Baseline, a: Rows, b: Rows) -> Floats:
-    """The mean of what each person would be expected to share with the other's sheet."""
-    sheets, expected = baseline.evidence.sheets, np.zeros(len(a))
-    for batch in batches(len(a), baseline.exam.n_items):
-        for one, other in ((a[batch], b[batch]), (b[batch], a[batch])):
-            people, position = np.unique(one, return_inverse=True)
-            chances = baseline.model.chances(sheets, people)[position]
-            both = (sheets.answers[one] >= 0) & (sheets.answers[other] >= 0)
-            expected[batch] += (chance_of(sheets.answers[other], chances) * both).sum(axis=1) / 2
-    return expected.round(1)
+def _chance(column: str) -> pl.Expr:
+    return pl.col(column).clip(log(_SMALLEST_P), 0).exp()
 
 
-def _components(people: int, a: Rows, b: Rows) -> Rows:
-    """The lowest row that each person is linked to. SciPy's graphs take too long to import."""
-    root = np.arange(people)
-    while (root[a] != root[b]).any():
-        np.minimum.at(root, np.maximum(root[a], root[b]), np.minimum(root[a], root[b]))
-        while (root != root[root]).any():
-            root = root[root]
-    return root
+def _placements(plan: Plan, a: Rows, b: Rows) -> pl.Series:
+    """The nearest that each pair was in any exam."""
+    placement = pl.Series([None] * len(a), dtype=pl.String)
+    for name in (TOGETHER, SAME_TIME, AROUND, BESIDE):
+        for people, comparisons in zip(plan.course.people, plan.comparisons, strict=True):
+            row_of = np.full(len(plan.course.ids), -1)
+            row_of[people] = np.arange(len(people))
+            both_sat = (row_of[a] >= 0) & (row_of[b] >= 0)
+            near = both_sat & comparisons.holds(name, row_of[a], row_of[b])
+            placement.scatter(np.flatnonzero(near), name)
+    return placement
+
+
+def _first_known(course: Course, values: Sequence[pl.Series | None]) -> pl.Series:
+    known = pl.Series(dtype=pl.String).extend_constant(None, len(course.ids))
+    for people, theirs in zip(course.people, values, strict=False):
+        if theirs is not None:
+            order = np.argsort(people)
+            known = known.fill_null(known.clone().scatter(people[order], theirs[order]))
+    return known

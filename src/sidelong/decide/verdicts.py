@@ -1,164 +1,142 @@
-"""The default test's verdict on the pairs of one version."""
+"""The one place where evidence becomes flags."""
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Sequence
 from math import log
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from sidelong.decide.alpha import Division
-from sidelong.decide.baseline import Baseline
-from sidelong.decide.parts import Part, sheet_numbers
-from sidelong.decide.places import ANYWHERE, TOGETHER, Places
-from sidelong.decide.rings import SAMPLE, Ring
-from sidelong.engine.ratio import RUN_WEIGHT, combined
-from sidelong.engine.search import Engine, Links, Spans
-from sidelong.evidence.circles import NO_SOURCE
-from sidelong.models.honest.sheets import Rows
+from sidelong.compute.pairs import Rows
+from sidelong.decide.budget import Budget
+from sidelong.engine.comparisons import ANYWHERE
+from sidelong.evidence.kinds import Evidence, Group, GroupEvidence, PairEvidence, PersonEvidence
 
-# How many honest pairs the search is expected to keep. Far fewer could be flagged at any alpha;
-# the rest are the nearest misses and the seeds of rings.
-EXPECTED_LINKS = 100
-HUGE_SET = 20  # more identical sheets than this are compared as one pair
-_MOST_GROUP_LINKS = 20_000
-_PLAIN = log(0.001)  # a pair this unlikely on its own is described by its own kind of agreement
+Pairs = tuple[Rows, Rows]
 
-_VERDICT = {
-    "a": pl.Int64,
-    "b": pl.Int64,
-    "log_p": pl.Float64,
-    "log_adjusted": pl.Float64,
-    "kind": pl.String,
-}
+NO_PAIRS: Pairs = np.empty(0, np.int64), np.empty(0, np.int64)
+_ROUNDING = 1e-9
 
-
-class Search(NamedTuple):
-    """What was found in one version."""
-
-    baseline: Baseline
-    anywhere: Links | None  # among all pairs, unless only groups were compared
-    together: Links | None  # within groups
-    verdicts: pl.DataFrame  # with the columns of _VERDICT
-    twins: list[Rows]  # huge sets of identical sheets; the first two stand for each
+_OWN = pl.Schema(
+    {
+        "a": pl.Int64,
+        "b": pl.Int64,
+        "log_own": pl.Float64,
+        "kind": pl.String,
+        "identical": pl.Boolean,
+    }
+)
+_LINKED = pl.Schema(
+    {
+        "a": pl.Int64,
+        "b": pl.Int64,
+        "log_group": pl.Float64,
+        "group_kind": pl.String,
+        "found": pl.Int64,
+    }
+)
+_ALONE = pl.Schema({"person": pl.Int64, "log_own": pl.Float64, "kind": pl.String, "by": pl.Int64})
 
 
-def checked_in_groups(baseline: Baseline, part: Part, engine: Engine) -> Baseline:
-    """Stricter, if ordinary pairs within a group agree more than the model allows."""
-    if part.places.groups is None:
-        return baseline
-    found = baseline.inflation_among(engine, Spans.by_label(baseline.ordinary, part.places.groups))
-    if part.places.within:
-        return replace(baseline, inflation=max(baseline.inflation, found))
-    return replace(baseline, group_inflation=found)
+class Verdicts(NamedTuple):
+    """Logs of the least alpha that flags. People are places in the course's ids.
+
+    Attributes
+    ----------
+    pairs : `a` < `b`, strongest first. `log_own` and `kind` are the pair's own, from the evidence
+        numbered `by`. `log_group` and `group_kind` are of its link in the group numbered `found`.
+    people : those `flagged` on their own, with `log_own`, `kind` and `by`.
+    """
+
+    pairs: pl.DataFrame
+    people: pl.DataFrame
+    groups: list[Group]
 
 
-def expected_group_links(spans: Spans) -> float:
-    """About one for a room of people, so that a room with many stands out."""
-    return max(min(len(spans.rows) / 40, 0.01 * spans.pairs, _MOST_GROUP_LINKS), 2)
-
-
-def search_part(part: Part, baseline: Baseline, division: Division, engine: Engine) -> Search:
-    baseline, places = checked_in_groups(baseline, part, engine), part.places
-    twins = _huge_identical_sets(part)
-    rows = np.setdiff1d(np.arange(places.people), [row for set_ in twins for row in set_[2:]])
-    rows = rows.astype(np.int64)
-    anywhere = together = None
-    if not places.within:
-        anywhere = baseline.search(engine, Spans.one(rows), EXPECTED_LINKS)
-    if places.groups is not None and TOGETHER in division.pairs:
-        spans = Spans.by_label(rows, places.groups)
-        together = baseline.search(engine, spans, expected_group_links(spans))
-    searched = [links for links in (anywhere, together) if links is not None]
-    if len(baseline.eligible) > SAMPLE and searched:
-        baseline.rings.around(_hubs(searched[0]))
-    listed = [*((links.a, links.b) for links in searched), *places.neighbours.values()]
-    listed += [(set_[:1], set_[1:2]) for set_ in twins]
-    a, b = (np.concatenate(ends) for ends in zip(*listed, strict=True))
-    verdicts = judge_pairs(baseline, places, division, a, b)
-    return Search(
-        baseline, anywhere, together, with_rings(verdicts, baseline, places, division), twins
+def decide(
+    evidence: Sequence[Evidence], budget: Budget, alpha: float, asked: Pairs = NO_PAIRS
+) -> Verdicts:
+    """Judge whatever could be flagged, and the pairs `asked` about that some evidence covers."""
+    groups, links, alone = [], [pl.DataFrame(schema=_LINKED)], [pl.DataFrame(schema=_ALONE)]
+    for number, each in enumerate(evidence):
+        if isinstance(each, GroupEvidence):
+            for group in each.groups():
+                links.append(
+                    _links(each, group, budget).with_columns(found=pl.lit(len(groups), pl.Int64))
+                )
+                groups.append(group)
+        elif isinstance(each, PersonEvidence):
+            log_p = each.weigh(np.arange(len(each.people))) - budget.log_allowance_each(each.name)
+            columns = {"person": each.people, "log_own": log_p, "kind": each.name, "by": number}
+            alone.append(pl.DataFrame(columns).cast(_ALONE))
+    linked = _best(pl.concat(links), "log_group", "a", "b")
+    a, b = (np.append(more, linked[end]) for more, end in zip(asked, "ab", strict=True))
+    own = [
+        _own(each, budget, (a, b)).with_columns(by=pl.lit(number, pl.Int64))
+        for number, each in enumerate(evidence)
+        if isinstance(each, PairEvidence)
+    ]
+    level = log(alpha) + _ROUNDING
+    pairs = (
+        _best(pl.concat(own), "log_own", "a", "b")
+        .join(linked, on=["a", "b"], how="left", maintain_order="left")
+        .with_columns(log_least=pl.min_horizontal("log_own", "log_group"))
+        .with_columns(
+            flagged=pl.col("log_least") <= level,
+            own_flag=pl.col("log_own") <= level,
+            group_flag=(pl.col("log_group") <= level).fill_null(False),
+        )
+        .sort(~pl.col("flagged"), "log_own", "log_group", maintain_order=True)
     )
+    people = _best(pl.concat(alone).filter(pl.col("log_own") <= level), "log_own", "person")
+    return Verdicts(pairs, people, groups)
 
 
-def judge_pairs(
-    baseline: Baseline, places: Places, division: Division, a: Rows, b: Rows
-) -> pl.DataFrame:
-    """The verdicts on these pairs of rows, with a < b."""
-    a, b = np.divmod(np.unique(a * places.people + b), places.people)
-    scattered, run = baseline.evidence.parts(a, b)
-    floor = baseline.least_log_p(a, b)
-    log_p = np.maximum(baseline.log_p(combined(scattered, run), together=True), floor)
-    adjusted = log_p - division.log_allowance(places, a, b)
-    if ANYWHERE in division.pairs:
+def rows_in(evidence: Evidence, a: Rows, b: Rows) -> tuple[Rows, Rows, Rows]:
+    """Of these pairs of people, the places of those among its people, and their rows there."""
+    row_of = np.full(max(each.max(initial=0) for each in (evidence.people, a, b)) + 1, -1)
+    row_of[evidence.people] = np.arange(len(evidence.people))
+    places = np.flatnonzero((row_of[a] >= 0) & (row_of[b] >= 0))
+    return places, row_of[a[places]], row_of[b[places]]
+
+
+def _own(evidence: PairEvidence, budget: Budget, asked: Pairs) -> pl.DataFrame:
+    listed = [*evidence.candidates(), rows_in(evidence, *asked)[1:]]
+    a, b = np.sort([np.concatenate(ends) for ends in zip(*listed, strict=True)], axis=0)
+    people = len(evidence.people)
+    codes = (a * people + b)[evidence.comparisons.compared(a, b)]
+    # Ties stay in the evidence's own order, which does not depend on the file's.
+    a, b = np.divmod(codes[np.sort(np.unique(codes, return_index=True)[1])], people)
+    weighed = evidence.weigh(a, b)
+    adjusted = weighed.log_p_near - budget.log_allowance(evidence, a, b)
+    if ANYWHERE in budget.pairs(evidence.name):
         # Doubts about a group do not take away the share that every pair has.
-        apart = np.maximum(baseline.log_p(combined(scattered, run)), floor)
-        adjusted_apart = apart - division.log_allowance_at(ANYWHERE)
-        log_p = np.where(adjusted_apart < adjusted, apart, log_p)
-        adjusted = np.minimum(adjusted, adjusted_apart)
-    in_run = run + log(RUN_WEIGHT) > scattered + log(1 - RUN_WEIGHT)
-    columns = a, b, log_p, adjusted
-    return pl.DataFrame([*columns, np.where(in_run, "run", "scattered")], _VERDICT, orient="col")
+        apart = weighed.log_p - budget.log_allowance_at(evidence.name, ANYWHERE)
+        adjusted = np.minimum(adjusted, apart)
+    ends = np.sort(evidence.people[[a, b]], axis=0)
+    columns = [*ends, adjusted, weighed.kind, np.full(len(a), weighed.identical)]
+    return pl.DataFrame(columns, _OWN, orient="col")
 
 
-def with_rings(
-    verdicts: pl.DataFrame, baseline: Baseline, places: Places, division: Division
-) -> pl.DataFrame:
-    """Add a link from each ring's centre to its members. A pair keeps its stronger verdict."""
-    rings = [_ring_verdicts(ring, baseline, places, division) for ring in baseline.rings.rings]
-    own_is_enough = (pl.col("kind").is_in(["run", "scattered"])) & (pl.col("log_adjusted") < _PLAIN)
-    return (
-        pl.concat([verdicts, *rings])
-        .sort(~own_is_enough, "log_adjusted", "kind")
-        .with_columns(pl.col("log_p", "log_adjusted").min().over("a", "b"))
-        .unique(["a", "b"], keep="first", maintain_order=True)
-        .sort("log_adjusted", "a", "b")
+def _links(evidence: GroupEvidence, group: Group, budget: Budget) -> pl.DataFrame:
+    """A member needs both a group that stands out and, among everybody, a sheet that fits it."""
+    members, comparisons = group.members, evidence.comparisons
+    adjusted = np.maximum(
+        group.member_log_p, group.log_p - budget.log_allowance_each(evidence.name)
     )
-
-
-def _ring_verdicts(
-    ring: Ring, baseline: Baseline, places: Places, division: Division
-) -> pl.DataFrame:
-    """A member needs both a ring that stands out and, among everybody, a sheet that fits it."""
-    order = np.argsort(-ring.scores, kind="stable")
-    members, scores = ring.members[order], ring.scores[order]
-    log_p = np.minimum(-scores / baseline.inflation, 0)
-    if ring.source != NO_SOURCE:
-        members = np.append(ring.source, members)
-        log_p = np.append(-np.inf, baseline.log_p(scores))
-    if len(members) < 3:
-        return pl.DataFrame(schema=_VERDICT)
-    log_p = np.maximum(log_p, log_p[2])  # two people are a pair, not a ring
-    log_ring = -ring.evidence(baseline.inflation) - division.log_ring_allowance
-    adjusted = np.maximum(log_p + log(places.people * len(baseline.rings.rings)), log_ring)
     centres = np.full(len(members), members[0])
-    if places.within and places.groups is not None:
-        _, first, group = np.unique(places.groups[members], return_index=True, return_inverse=True)
-        centres = members[first][group]
-    kept = (adjusted < 0) & (members != centres) & places.compared(members, centres)
-    a, b = np.sort([members[kept], centres[kept]], axis=0)
-    floor = baseline.least_log_p(a, b)
-    adjusted = np.maximum(adjusted[kept], floor - division.log_allowance(places, a, b))
-    columns = a, b, np.minimum(adjusted, 0), adjusted, np.full(len(a), ring.kind)
-    return pl.DataFrame(columns, _VERDICT, orient="col")
+    if comparisons.within and comparisons.groups is not None:
+        places = comparisons.groups[members]
+        _, first, place = np.unique(places, return_index=True, return_inverse=True)
+        centres = members[first][place]
+    kept = (adjusted < 0) & comparisons.compared(members, centres)
+    ends = np.sort(evidence.people[[members[kept], centres[kept]]], axis=0)
+    columns = [*ends, adjusted[kept], np.full(kept.sum(), group.kind)]
+    return pl.DataFrame(columns, list(_LINKED.items())[:4], orient="col")
 
 
-def _hubs(links: Links) -> Rows:
-    """The people with several links, those with the most evidence first."""
-    ends = np.concatenate([links.a, links.b])
-    total = np.bincount(ends, np.tile(links.evidence, 2)) * (np.bincount(ends) > 1)
-    return np.argsort(-total, kind="stable")[: np.count_nonzero(total > 0)]
-
-
-def _huge_identical_sets(part: Part) -> list[Rows]:
-    """Team members are in none, and are compared as usual."""
-    sheets, places = sheet_numbers(part.exam), part.places
-    rows = np.flatnonzero(np.bincount(sheets)[sheets] > HUGE_SET)
-    if places.teams is not None:
-        rows = rows[places.teams[rows] < 0]
-    if places.within and places.groups is not None:
-        sheets = np.where(places.groups < 0, -1, sheets * places.people + places.groups)
-    spans = Spans.by_label(rows, sheets)
-    return [set_ for set_ in np.split(spans.rows, spans.ends[:-1]) if len(set_) > HUGE_SET]
+def _best(verdicts: pl.DataFrame, log_p: str, *subject: str) -> pl.DataFrame:
+    ranked = verdicts.sort(log_p, maintain_order=True)
+    return ranked.unique(list(subject), keep="first", maintain_order=True)

@@ -16,7 +16,7 @@ from sidelong.compute.blocks import Block
 from sidelong.compute.jit import kernel
 from sidelong.engine import lanes
 from sidelong.engine.lanes import LANES
-from sidelong.engine.ratio import RUN_WEIGHT, Evidence, match_gain
+from sidelong.engine.ratio import RUN_WEIGHT, PairRatio, match_gain
 from sidelong.models.honest.curves import batches
 from sidelong.models.honest.sheets import Rows, Sheets
 
@@ -33,14 +33,14 @@ class Bounds(NamedTuple):
     scale: float  # units of gain in one log unit
 
     @classmethod
-    def of(cls, evidence: Evidence) -> Bounds:
-        shape, penalty = evidence.rarity.shape, np.log1p(-evidence.rate)
+    def of(cls, ratio: PairRatio) -> Bounds:
+        shape, penalty = ratio.rarity.shape, np.log1p(-ratio.rate)
         # A total that has once stopped at the top of the range cannot then fall below any level.
         scale = float(min(128, 32_000 / (_HIGHEST_LEVEL - shape[1] * penalty)))
         gains, surprises = np.empty(shape, dtype=np.int16), np.empty(shape, dtype=np.int8)
         for batch in batches(*shape):
-            gains[batch] = match_gain(evidence.rarity[batch], evidence.rate) * scale + 1.001
-            surprises[batch] = np.log(evidence.rarity[batch]) * _RUN_SCALE + 1.001
+            gains[batch] = match_gain(ratio.rarity[batch], ratio.rate) * scale + 1.001
+            surprises[batch] = np.log(ratio.rarity[batch]) * _RUN_SCALE + 1.001
         return cls(gains, surprises, int(np.ceil(penalty * scale)), scale)
 
     def survivors(self, sheets: Sheets, block: Block, level: float) -> tuple[Rows, Rows]:

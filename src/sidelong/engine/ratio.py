@@ -18,10 +18,13 @@ RUN_WEIGHT = 0.05  # runs are telling, so they need little of the weight
 _ONE_AT_ZERO = np.eye(256)[0].copy()  # a comparison would compile to an unpredictable branch
 
 
-class Evidence(NamedTuple):
+class PairRatio(NamedTuple):
     sheets: Sheets
     rarity: NDArray[np.float32]  # (people, items) one over the chance of the answer given
     rate: float  # the share of items that scattered copying is supposed to take
+
+    def take(self, rows: Rows) -> PairRatio:
+        return PairRatio(self.sheets.take(rows), self.rarity[rows], self.rate)
 
     def parts(self, a: Rows, b: Rows) -> tuple[Floats, Floats]:
         """Log likelihood ratios of these pairs of rows, for scattered copying and for a run."""
@@ -43,8 +46,8 @@ def match_gain(rarity: Floats, rate: float) -> Floats:
 
 
 @kernel
-def _weigh_pairs(evidence: Evidence, a: Rows, b: Rows, ratios: Floats) -> None:
-    sheets, rarity, rate = evidence
+def _weigh_pairs(ratio: PairRatio, a: Rows, b: Rows, ratios: Floats) -> None:
+    sheets, rarity, rate = ratio
     items = sheets.answers.shape[1]
     for pair in range(len(a)):
         first, second = np.uintp(a[pair]), np.uintp(b[pair])

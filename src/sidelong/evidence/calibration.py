@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sidelong.engine.ratio import Evidence, match_gain
+from sidelong.engine.ratio import PairRatio, match_gain
 from sidelong.models.honest.curves import batches
 from sidelong.models.honest.model import HonestModel, draw_sheets, rarity_of
 from sidelong.models.honest.sheets import Floats, Mask, Rows, Sheets
@@ -90,7 +90,7 @@ def calibrate(model: HonestModel, templates: Templates, rate: float) -> Tail:
         like.booklet[sources] = like.booklet[copiers]
         sheets = draw_sheets(like, templates.chances[rows], rng)
         copy_answers(sheets, _copied_places(sheets, rate, rng))
-        known = Evidence(sheets, rarity_of(sheets.answers, templates.chances[rows]), rate)
+        known = PairRatio(sheets, rarity_of(sheets.answers, templates.chances[rows]), rate)
         scattered, run = known.parts(copiers, sources)
         mixed = np.logaddexp(scattered + np.log(_SCATTERED), run + np.log(_RUN))
         log_weights[batch] = -np.logaddexp(mixed, np.log(_HONEST))
@@ -113,7 +113,7 @@ def copy_answers(sheets: Sheets, places: Mask) -> None:
 def estimated_evidence(model: HonestModel, sheets: Sheets, rate: float) -> Floats:
     """The evidence between the two halves of some simulated sheets."""
     rarity = rarity_of(sheets.answers, model.predict(sheets)[0])
-    return Evidence(sheets, rarity, rate).weigh(*np.arange(len(rarity)).reshape(2, -1))
+    return PairRatio(sheets, rarity, rate).weigh(*np.arange(len(rarity)).reshape(2, -1))
 
 
 def _copied_places(sheets: Sheets, rate: float, rng: np.random.Generator) -> Mask:

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import bdtrc
 
-from sidelong.engine.ratio import Evidence
+from sidelong.engine.ratio import PairRatio
 from sidelong.evidence.calibration import Tail
 from sidelong.models.honest.curves import batches
 from sidelong.models.honest.sheets import NO_MARK, Floats, Mask, Options, Rows, Sheets
@@ -50,18 +50,26 @@ class ChanceLevel:
         chance = (counted * self._guess).sum(axis=-1) / np.maximum(total, 1)
         return np.log(np.maximum(bdtrc(right - 1, total, chance), 1e-300))
 
-    def floor(self, evidence: Evidence, tail: Tail, a: Rows, b: Rows, *, seen: bool) -> Floats:
+    def explains(self, sheet: NDArray[np.int8], members: NDArray[np.int8]) -> bool:
+        """Whether a habit or another version would give these members this shared sheet."""
+        if self.log_p(sheet) < BETTER_THAN_GUESSING:
+            return False
+        guessers = np.median(self.log_p(members)) >= BETTER_THAN_GUESSING
+        unlike = (members == sheet)[(members >= 0) & (sheet >= 0)].mean() < NEARLY_IDENTICAL
+        return bool(self.order_unknown or (self.able_class and guessers and unlike))
+
+    def floor(self, ratio: PairRatio, tail: Tail, a: Rows, b: Rows, *, seen: bool) -> Floats:
         """The least log p-value that each pair may have.
 
         Many people on a wrong version would be `seen` as a circle. If none was, even a large exam
         can hold only so many such pairs, and hardly any that are nearly identical.
         """
-        people = len(evidence.rarity)
+        people = len(ratio.rarity)
         most = 0 if seen else log(_UNSEEN_PAIRS / (people * (people - 1) / 2))
         wrong_version = min(_LOG_SAME_WRONG_VERSION, most)
         floors = np.full(len(a), -np.inf)
         for batch in batches(len(a), len(self._guess)):
-            first, second = evidence.sheets.answers[a[batch]], evidence.sheets.answers[b[batch]]
+            first, second = ratio.sheets.answers[a[batch]], ratio.sheets.answers[b[batch]]
             both = (first >= 0) & (second >= 0)
             same = both & (first == second)
             if self.able_class:
@@ -69,20 +77,20 @@ class ChanceLevel:
                 better = np.minimum(self.log_p(first), self.log_p(second))
                 floors[batch] = np.where(unlike | seen, better + wrong_version, -np.inf)
             if self.order_unknown:
-                run = _rarest_run(evidence, a[batch], same, both)
-                rest = tail.log_p(_without(evidence, a[batch], b[batch], run))
+                run = _rarest_run(ratio, a[batch], same, both)
+                rest = tail.log_p(_without(ratio, a[batch], b[batch], run))
                 mechanical = np.maximum(self.log_p(first, same), self.log_p(first, run) + rest)
                 floors[batch] = np.maximum(floors[batch], mechanical + _LOG_SAME_HABIT)
         return floors
 
 
-def _rarest_run(evidence: Evidence, a: Rows, same: Mask, both: Mask) -> Mask:
+def _rarest_run(ratio: PairRatio, a: Rows, same: Mask, both: Mask) -> Mask:
     """Each pair's most telling run, from its first to its last rare answer."""
     pairs, items = same.shape
-    seen_at = np.argsort(evidence.sheets.order, axis=1)[evidence.sheets.booklet[a]]
-    order = evidence.sheets.order[evidence.sheets.booklet[a]]
+    seen_at = np.argsort(ratio.sheets.order, axis=1)[ratio.sheets.booklet[a]]
+    order = ratio.sheets.order[ratio.sheets.booklet[a]]
     # An easy match at either end is as likely to have been earnest, so it counts against.
-    worth = np.where(same, np.log(evidence.rarity[a] / 2), np.where(both, -1e4, 0.0))
+    worth = np.where(same, np.log(ratio.rarity[a] / 2), np.where(both, -1e4, 0.0))
     totals = np.zeros((pairs, items + 1))
     np.cumsum(np.take_along_axis(worth, order, axis=1), axis=1, out=totals[:, 1:])
     end = (totals - np.minimum.accumulate(totals, axis=1)).argmax(axis=1)[:, None]
@@ -90,10 +98,10 @@ def _rarest_run(evidence: Evidence, a: Rows, same: Mask, both: Mask) -> Mask:
     return same & (seen_at >= start) & (seen_at < end)
 
 
-def _without(evidence: Evidence, a: Rows, b: Rows, left_out: Mask) -> Floats:
+def _without(ratio: PairRatio, a: Rows, b: Rows, left_out: Mask) -> Floats:
     rows = np.concatenate([a, b])
-    sheets = evidence.sheets.take(rows)
+    sheets = ratio.sheets.take(rows)
     sheets.answers[: len(a)][left_out] = -1
-    return Evidence(sheets, evidence.rarity[rows], evidence.rate).weigh(
+    return PairRatio(sheets, ratio.rarity[rows], ratio.rate).weigh(
         *np.arange(len(rows)).reshape(2, -1)
     )

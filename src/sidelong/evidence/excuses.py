@@ -7,8 +7,6 @@ from enum import Enum
 import numpy as np
 
 from sidelong.evidence.chance_level import (
-    BETTER_THAN_GUESSING,
-    NEARLY_IDENTICAL,
     ChanceLevel,
 )
 from sidelong.evidence.circles import Answers
@@ -19,12 +17,9 @@ _TRICKY_ITEMS, _MASTERY = 3, 0.88
 
 
 class Excuse(Enum):
-    NO_KEY = "without a key, they cannot be told from people who know the answers."
-    MASTERY = "they are among the ablest, and share no more than a few wrong answers."
-    GUESSING = (
-        "their answers are no better than guessing, as from a habit or another version of the "
-        "exam. If they sat another version, add a version column and its key."
-    )
+    NO_KEY = "no_key"
+    MASTERY = "mastery"
+    GUESSING = "guessing"
 
 
 def excuse_for(
@@ -41,9 +36,4 @@ def excuse_for(
     wrong = (sheet >= 0) & ~level.right(sheet)
     if wrong.sum() <= _TRICKY_ITEMS and np.median(theirs) + wrong.mean() >= _MASTERY:
         return Excuse.MASTERY
-    if level.log_p(sheet) < BETTER_THAN_GUESSING:
-        return None
-    guessers = np.median(level.log_p(members)) >= BETTER_THAN_GUESSING
-    unlike = (members == sheet)[(members >= 0) & (sheet >= 0)].mean() < NEARLY_IDENTICAL
-    other_version = level.able_class and guessers and unlike
-    return Excuse.GUESSING if level.order_unknown or other_version else None
+    return Excuse.GUESSING if level.explains(sheet, members) else None

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from sidelong.data.exam import NOT_SHOWN, Exam, check_exam
-from sidelong.readers.words import listing
+from sidelong.data.notes import Note
 
 Floats = NDArray[np.float64]
 
@@ -35,8 +35,8 @@ _SCHEMA = {
 }
 
 
-def item_table(exam: Exam) -> tuple[pl.DataFrame, tuple[str, ...]]:
-    """One row an item of each version, and sentences on the likely miskeys.
+def item_table(exam: Exam) -> tuple[pl.DataFrame, tuple[Note, ...]]:
+    """One row an item of each version, and notes on the likely miskeys.
 
     `discrimination` is the correlation of a right answer with the score on the other items.
     `rival` is the unaccepted option that looks most like a key; where the item has no key, it
@@ -109,20 +109,15 @@ def _miskey_evidence(
     )
 
 
-def _notes(miskeys: pl.DataFrame) -> tuple[str, ...]:
-    rows = miskeys.rows(named=True)
-    names = [
-        row["item"] + ("" if row["version"] is None else f" of version {row['version']}")
-        for row in rows
-    ]
-    if len(rows) > _MOST_NOTES:
-        return (
-            f"{len(rows)} items may be miskeyed: {listing(names)}. Check that the key belongs to "
-            "this exam and is in its order. Hard items with a tempting wrong answer look the same.",
-        )
+def _notes(miskeys: pl.DataFrame) -> tuple[Note, ...]:
+    if len(miskeys) > _MOST_NOTES:
+        return (Note("screening.many_miskeys", items=miskeys["item"].unique(maintain_order=True)),)
+    facts = miskeys.select("item", "version", "rival", "rival_share", "key", "share_right")
     return tuple(
-        f"Item {name} may be miskeyed: {row['rival']}, chosen by {row['rival_share']:.0%}, "
-        f"behaves more like the right answer than the key {row['key']}, chosen by "
-        f"{row['share_right']:.0%}. Check the key."
-        for name, row in zip(names, rows, strict=True)
+        Note(
+            "screening.miskey_in_version" if row["version"] else "screening.miskey",
+            items=[row.pop("item")],
+            **row,
+        )
+        for row in facts.rows(named=True)
     )

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from math import log
 
 import numpy as np
 import polars as pl
 
 from sidelong.compute.blocks import Scheduler
+from sidelong.data.course import Course
 from sidelong.data.exam import Exam
-from sidelong.decide.baseline import baseline_of
 from sidelong.decide.findings import Settings
-from sidelong.decide.parts import plan_screening
-from sidelong.decide.verdicts import search_part
+from sidelong.decide.run import run_decision
 from sidelong.engine.search import Engine
+from sidelong.evidence.context import Extras
 from sidelong.models import fit
 from sidelong.statistics.pairs.prepared import prepare
 
@@ -29,24 +28,31 @@ def default_flags(exam: Exam, *layouts: str) -> dict[str, pl.DataFrame]:
 
     Under "groups" and "seats", people fill rooms or rows in the order of the exam.
     """
-    rows, engine = pl.int_range(exam.n_people, eager=True), Engine(_ONE_THREAD)
+    rows = pl.int_range(exam.n_people, eager=True)
     rooms = pl.DataFrame({"room": (rows // _PEOPLE_A_ROOM).cast(pl.String)})
     seats = pl.DataFrame({"room": "", "row": rows // _SEATS_A_ROW, "seat": rows % _SEATS_A_ROW})
     variants = {
-        "default": (exam, Settings()),
-        "groups": (replace(exam, attributes=rooms), Settings(group="room")),
-        "seats": (replace(exam, seats=seats), Settings()),
+        "default": (exam, Settings(ALPHA)),
+        "groups": (replace(exam, attributes=rooms), Settings(ALPHA, group="room")),
+        "seats": (replace(exam, seats=seats), Settings(ALPHA)),
     }
-    flags, baseline = {}, None
-    for layout in ("default", *layouts):
-        plan = plan_screening(*variants[layout])
-        [part] = plan.parts
-        baseline = baseline or baseline_of(part.exam, engine)
-        verdicts = search_part(part, baseline, plan.division, engine).verdicts
-        found = verdicts.filter(pl.col("log_adjusted") <= log(ALPHA))
-        a, b = np.sort(part.rows[found.select("a", "b").to_numpy().T], axis=0)
-        flags[layout] = found.select("kind", a=a, b=b, p_adjusted=pl.col("log_adjusted").exp())
-    return flags
+    return {name: flags_of(*variants[name]) for name in ("default", *layouts)}
+
+
+def flags_of(
+    exams: Exam | Course, settings: Settings, extras: Extras | None = None
+) -> pl.DataFrame:
+    """A screening's flagged pairs. Somebody who is flagged alone is paired with themselves."""
+    course = Course.of_one(exams) if isinstance(exams, Exam) else exams
+    pairs, people, _ = run_decision(
+        course, settings, Engine(_ONE_THREAD), extras or Extras()
+    ).verdicts
+    return pl.concat(
+        [
+            pairs.filter("flagged").select("a", "b", "kind", p_adjusted=pl.col("log_least").exp()),
+            people.select(a="person", b="person", kind="kind", p_adjusted=pl.col("log_own").exp()),
+        ]
+    )
 
 
 def published_flags(exam: Exam, names: tuple[str, ...] = PUBLISHED) -> dict[str, pl.DataFrame]:

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from sidelong.data.exam import Exam
-from sidelong.decide.tables import group_table
+from sidelong.decide.tables import components
 from sidelong.simulation import plant_copying, plant_leak, plant_pairs, plant_ring
 from sidelong.simulation.hazards import HAZARDS
 from sidelong.studies.validation.bases import Base
@@ -107,5 +107,5 @@ def _people(found: pl.DataFrame) -> set[int]:
 
 
 def _members_by_group(exam: Exam, found: pl.DataFrame, members: set[int]) -> list[int]:
-    groups = group_table(exam, found).filter(pl.col("id").is_in(exam.ids[list(members)].to_list()))
-    return groups["group"].unique_counts().to_list()
+    group = components(exam.n_people, found["a"].to_numpy(), found["b"].to_numpy())
+    return np.unique(group[list(members & _people(found))], return_counts=True)[1].tolist()

@@ -89,7 +89,7 @@ class RingSearch:
     scheduler: Scheduler
     rings: list[Ring] = field(default_factory=list)
     lesson: Lesson | None = None
-    excused: dict[Excuse, int] = field(default_factory=dict)  # the largest circle of each kind
+    excused: dict[Excuse, Rows] = field(default_factory=dict)
     _tried: set[tuple[int, frozenset[int]]] = field(default_factory=set)
 
     def in_sample(self) -> None:
@@ -182,7 +182,7 @@ class RingSearch:
         if found.whole > 0 and found.beyond > _LEAST_BEYOND:
             excuse = excuse_for(found.sheet, inside.answers, outside.answers, self.chance_level)
             if excuse:
-                self.excused[excuse] = max(self.excused.get(excuse, 0), len(circle.members))
+                self.excused[excuse] = np.union1d(self.excused.get(excuse, members), circle.members)
                 return False
             full = judge(circle, inside, outside, pool)
             found = full._replace(whole=min(full.whole, found.whole + _MOST_FROM_STRONGEST))

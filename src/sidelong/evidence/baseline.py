@@ -9,12 +9,13 @@ from math import log
 import numpy as np
 from numpy.typing import NDArray
 
-from sidelong.data.exam import Exam
-from sidelong.decide.rings import Lesson, Ring, RingSearch
-from sidelong.engine.ratio import Evidence
-from sidelong.engine.search import Engine, Links, Spans
+from sidelong.compute.pairs import Links, Sets
+from sidelong.engine.ratio import PairRatio
+from sidelong.engine.search import Engine
 from sidelong.evidence.calibration import Tail, Templates, calibrate, telling_rate
+from sidelong.evidence.context import Paper
 from sidelong.evidence.excuses import Excuse
+from sidelong.evidence.ring_search import Lesson, Ring, RingSearch
 from sidelong.models.honest.model import HonestModel, fit_honest_model
 from sidelong.models.honest.sheets import Floats, Rows, sheets_of
 
@@ -39,15 +40,15 @@ def safety_margin(people: int, *, keyed: bool) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Baseline:
-    """Rows are those of `exam`, whose order must not depend on the file's."""
+    """Rows are those of `paper`."""
 
-    exam: Exam
-    evidence: Evidence
+    paper: Paper
+    ratio: PairRatio
     tail: Tail
     templates: Templates
     rings: RingSearch
     ordinary: Rows  # the eligible people, less any ring large enough to shift the model
-    lessons: list[Lesson]  # their answers are blanks in `evidence`
+    lessons: list[Lesson]  # their answers are blanks in `ratio`
     inflation: float = 1.0  # log p-values are divided by it
     group_inflation: float = 1.0  # and by this, where sitting together is to count
 
@@ -63,31 +64,31 @@ class Baseline:
     @property
     def sample_size(self) -> int:
         """How many people's pairs are cheap to weigh exactly: fewer on a very long exam."""
-        return round(_BULK_SAMPLE * min(1, 150 / self.exam.n_items) ** 0.5)
+        return round(_BULK_SAMPLE * min(1, 150 / self.paper.exam.n_items) ** 0.5)
 
     def log_p(self, evidence: Floats, *, together: bool = False) -> Floats:
-        margin = safety_margin(len(self.eligible), keyed=self.exam.keys is not None)
+        margin = safety_margin(len(self.eligible), keyed=self.paper.exam.keys is not None)
         inflation = max(self.inflation, self.group_inflation * together)
         return np.minimum(self.tail.log_p(evidence) / inflation + log(margin), 0)
 
     def least_log_p(self, a: Rows, b: Rows) -> Floats:
         """The floor for pairs whose agreement is no better than guessing."""
         seen = Excuse.GUESSING in self.rings.excused
-        return self.rings.chance_level.floor(self.evidence, self.tail, a, b, seen=seen)
+        return self.rings.chance_level.floor(self.ratio, self.tail, a, b, seen=seen)
 
-    def search(self, engine: Engine, spans: Spans, expected: float) -> Links:
+    def search(self, engine: Engine, sets: Sets, expected: float) -> Links:
         """The links of which the model, before any margin, expects this many."""
-        level = self.tail.level(log(expected / max(spans.pairs, 1)))
-        return engine.search(self.evidence, spans, level, self.exam.teams)
+        level = self.tail.level(log(expected / max(sets.pairs, 1)))
+        return engine.search(self.ratio, sets, level, self.paper.comparisons)
 
-    def inflation_among(self, engine: Engine, spans: Spans) -> float:
+    def inflation_among(self, engine: Engine, sets: Sets) -> float:
         """Above 1 if ordinary pairs within these sets agree more than the model allows."""
-        all_pairs, spans = spans.pairs, spans.head(self.sample_size)
-        expected = min(_LINKS_A_PERSON * len(spans.rows) / 2, _MOST_LINKED * spans.pairs)
+        all_pairs, sets = sets.pairs, sets.head(self.sample_size)
+        expected = min(_LINKS_A_PERSON * len(sets.rows) / 2, _MOST_LINKED * sets.pairs)
         if expected < _FEWEST_EXPECTED:
             return 1.0
-        links = self.search(engine.for_samples, spans, expected)
-        outlying = self.tail.log_p(links.evidence) < log(0.1 / spans.pairs)
+        links = self.search(engine.for_samples, sets, expected)
+        outlying = self.tail.log_p(links.strength) < log(0.1 / sets.pairs)
         links = links.take(~outlying)
         counts = np.bincount(np.concatenate([links.a, links.b]), minlength=1)
         observed = np.minimum(counts, _MOST_LINKS_COUNTED).sum() / 2
@@ -95,13 +96,13 @@ class Baseline:
         if excess <= _TOLERATED_EXCESS:
             return 1.0
         # Unmodelled likeness widens the distribution, so its excess grows faster than the depth.
-        depth, deciding = log(spans.pairs / expected), log(all_pairs / 0.01)
+        depth, deciding = log(sets.pairs / expected), log(all_pairs / 0.01)
         lost = log(observed / expected) / depth * min(deciding / depth, _MOST_GROWTH)
         return 1 / max(1 - lost, 1 / _MOST_INFLATION)
 
 
-def baseline_of(exam: Exam, engine: Engine) -> Baseline:
-    """Fit one version of an exam, whose rows must be in an order that makes a fair sample."""
+def baseline_of(paper: Paper, engine: Engine) -> Baseline:
+    exam, comparisons = paper.exam, paper.comparisons
     sheets, options = sheets_of(exam)
     eligible = _one_of_each_team(exam.n_people, exam.teams)
 
@@ -121,17 +122,23 @@ def baseline_of(exam: Exam, engine: Engine) -> Baseline:
             lessons.append(search.lesson)
             sheets = search.lesson.struck_from(sheets)
     templates = Templates.of(search.model, sheets, ordinary)
-    rate = telling_rate(templates, Spans.one(eligible).pairs)
+    rate = telling_rate(templates, Sets.one(eligible).pairs)
     baseline = Baseline(
-        exam,
-        Evidence(sheets, search.rarity, rate),
+        paper,
+        PairRatio(sheets, search.rarity, rate),
         calibrate(search.model, templates, rate),
         templates,
         search,
         ordinary,
         lessons,
     )
-    return replace(baseline, inflation=baseline.inflation_among(engine, Spans.one(ordinary)))
+    found = baseline.inflation_among(engine, Sets.one(ordinary))
+    in_groups = 1.0
+    if comparisons.groups is not None:
+        in_groups = baseline.inflation_among(engine, Sets.by_label(ordinary, comparisons.groups))
+    if comparisons.within:
+        return replace(baseline, inflation=max(found, in_groups))
+    return replace(baseline, inflation=found, group_inflation=in_groups)
 
 
 def _one_of_each_team(people: int, teams: NDArray[np.int32] | None) -> Rows:

@@ -1,0 +1,123 @@
+"""Two people who gave the same answers to the same questions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from math import log
+
+import numpy as np
+import polars as pl
+
+from sidelong.compute.pairs import Links, Rows, Sets
+from sidelong.data.exam import BLANK
+from sidelong.data.notes import Note
+from sidelong.engine.ratio import RUN_WEIGHT, combined
+from sidelong.engine.search import MOST_LINKS, Engine
+from sidelong.evidence.baseline import Baseline
+from sidelong.evidence.kinds import DESCRIPTION, PairEvidence, Weighed
+from sidelong.evidence.model_notes import notes_on_model
+from sidelong.models.honest.curves import batches
+from sidelong.models.honest.sheets import Floats, chance_of
+
+IDENTICAL = "identical"
+_HUGE_SET = 20  # of more identical sheets than this, each is compared with the first alone
+_NOTABLE_SET = 5
+
+
+class Agreement(PairEvidence):
+    name, weight = "agreement", 0.96
+
+    def __init__(self, baseline: Baseline, engine: Engine) -> None:
+        self.baseline, self._engine = baseline, engine
+        self.people, self.comparisons = baseline.paper.people, baseline.paper.comparisons
+        self._exam = baseline.paper.exam
+
+    def search(self, sets: Sets, expected: float) -> Links:
+        return self.baseline.search(self._engine, sets, expected)
+
+    @property
+    def searched_rows(self) -> Rows:
+        spare = [row for rows in self._huge_sets for row in rows[1:]]
+        return np.setdiff1d(np.arange(len(self.people)), spare).astype(np.int64)
+
+    def candidates(self) -> list[tuple[Rows, Rows]]:
+        stars = [(np.full(len(rows) - 1, rows[0]), rows[1:]) for rows in self._huge_sets]
+        return [*super().candidates(), *stars]
+
+    def weigh(self, a: Rows, b: Rows) -> Weighed:
+        baseline, sheets = self.baseline, self._sheet_numbers
+        scattered, run = baseline.ratio.parts(a, b)
+        floor, evidence = baseline.least_log_p(a, b), combined(scattered, run)
+        in_run = run + log(RUN_WEIGHT) > scattered + log(1 - RUN_WEIGHT)
+        return Weighed(
+            np.maximum(baseline.log_p(evidence), floor),
+            np.maximum(baseline.log_p(evidence, together=True), floor),
+            np.where(in_run, "run", "scattered"),
+            sheets[a] == sheets[b],
+        )
+
+    def describe(self, a: Rows, b: Rows) -> pl.DataFrame:
+        exam, sheets = self._exam, self.baseline.ratio.sheets
+        first, second = exam.answers[a], exam.answers[b]
+        both = (first >= 0) & (second >= 0)
+        same = both & (first == second)
+        scored = np.zeros(exam.n_items, np.bool_) if exam.key is None else exam.key.any(axis=1)
+        seen = sheets.order[sheets.booklet[a]]
+        count = np.take_along_axis(same, seen, axis=1).cumsum(axis=1, dtype=np.int16)
+        at_break = np.maximum.accumulate(count * np.take_along_axis(both & ~same, seen, 1), axis=1)
+        columns = [
+            self.weigh(a, b).log_p / log(10),
+            same.sum(axis=1),
+            (same & scored & ~exam.right[a]).sum(axis=1),
+            both.sum(axis=1),
+            self._expected_matches(a, b),
+            (count - at_break).max(axis=1),
+            exam.scores[a],
+            exam.scores[b],
+        ]
+        unknown = ("shared_wrong", "score_a", "score_b") if exam.keys is None else ()
+        table = pl.DataFrame(columns, DESCRIPTION, orient="col")
+        return table.with_columns(pl.lit(None, pl.Int64).alias(name) for name in unknown)
+
+    def notes(self) -> Iterator[Note]:
+        yield from map(self.baseline.paper.note, [*notes_on_model(self.baseline), *self._listing()])
+
+    def _listing(self) -> Iterator[Note]:
+        ids, sizes = self._exam.ids, np.bincount(self._sheet_numbers)
+        for rows in self._huge_sets:
+            yield Note("screening.huge_set", people=ids[rows].sort())
+        if _NOTABLE_SET <= sizes.max() <= _HUGE_SET:
+            largest = ids.filter(self._sheet_numbers == sizes.argmax())
+            yield Note("screening.largest_set", people=largest.sort())
+        if any(len(links.a) >= MOST_LINKS for links in self.strongest.values()):
+            yield Note("screening.list_cut", most=MOST_LINKS)
+
+    def _expected_matches(self, a: Rows, b: Rows) -> Floats:
+        """The mean of what each person would be expected to share with the other's sheet."""
+        sheets, expected = self.baseline.ratio.sheets, np.zeros(len(a))
+        for batch in batches(len(a), self._exam.n_items):
+            for one, other in ((a[batch], b[batch]), (b[batch], a[batch])):
+                people, position = np.unique(one, return_inverse=True)
+                chances = self.baseline.model.chances(sheets, people)[position]
+                both = (sheets.answers[one] >= 0) & (sheets.answers[other] >= 0)
+                expected[batch] += (chance_of(sheets.answers[other], chances) * both).sum(1) / 2
+        return expected.round(1)
+
+    @cached_property
+    def _sheet_numbers(self) -> Rows:
+        """One number for each distinct sheet. In a paper's order, identical ones are adjacent."""
+        answers = np.maximum(self._exam.answers, BLANK)
+        return np.append(0, (answers[1:] != answers[:-1]).any(axis=1).cumsum())
+
+    @cached_property
+    def _huge_sets(self) -> list[Rows]:
+        """Team members are in none, and are compared as usual."""
+        sheets, (groups, people) = self._sheet_numbers, (self.comparisons.groups, len(self.people))
+        rows = np.flatnonzero(np.bincount(sheets)[sheets] > _HUGE_SET)
+        for labels in self.comparisons.exempt:
+            rows = rows[labels[rows] < 0]
+        if self.comparisons.within and groups is not None:
+            sheets = np.where(groups < 0, -1, sheets * people + groups)
+        sets = Sets.by_label(rows, sheets)
+        return [rows for rows in np.split(sets.rows, sets.ends[:-1]) if len(rows) > _HUGE_SET]
