@@ -155,13 +155,19 @@ class Naive:
         return {option: n / sum(wrong.values()) for option, n in wrong.items()}
 
     def g2(self, c, s):
+        return standardised(len(self.same(c, s)), self.broken_line(c, s))
+
+    def g2_exact(self, c, s):
+        return at_least(len(self.same(c, s)), self.broken_line(c, s))
+
+    def broken_line(self, c, s):
         answered, chances = self.both(c, c), []
         knots = [0, sum(map(self.ease, answered)), len(answered)]
         for i in self.both(c, s):
             right = np.interp(len(self.right(c)), knots, [0, self.ease(i), 1])
             theirs = self.sheets[s][i]
             chances.append(right if theirs == self.key[i] else (1 - right) * self.appeal(i)[theirs])
-        return standardised(len(self.same(c, s)), chances)
+        return chances
 
     def contour(self, j):
         def chances(a):

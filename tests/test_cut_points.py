@@ -87,7 +87,7 @@ def test_the_command(run, reference, tmp_path):
     code, printed = run("cut-point", reference / "cutpoints.csv", "--out", "out")
     assert code == 0
     assert "False-positive rate" in printed
-    assert (tmp_path / "out/roc.png").read_bytes().startswith(b"\x89PNG")
+    assert (tmp_path / "out/roc.svg").read_bytes().startswith(b"<svg")
     assert json.loads((tmp_path / "out/cut-point.json").read_text())["positives"] == 120
     files = (reference / "responses.csv", "--key", reference / "key.csv")
     options = ("--suspect-items", "q1:q16", "--method", "min-score", "--replications", 10)

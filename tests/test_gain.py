@@ -11,12 +11,13 @@ import pytest
 import sidelong
 from sidelong import Model, SidelongError
 from sidelong.api.gain import analyse_gain
-from sidelong.api.gain_parts import find_suspect_items
 from sidelong.compute.blocks import Scheduler
 from sidelong.data.exam import BLANK
+from sidelong.readers.suspect_items import find_suspect_items
 from sidelong.simulation import draw_answers, honest_exam, random_model
-from sidelong.statistics.gain import Part, likelihood_tests, posterior_kl
-from sidelong.statistics.gain_tail import gain_deviates
+from sidelong.statistics.gain.measures import likelihood_tests, posterior_kl
+from sidelong.statistics.gain.parts import Subtest
+from sidelong.statistics.gain.tail import gain_deviates
 
 GRID = np.linspace(-4, 4, 81)
 
@@ -51,7 +52,7 @@ def test_signed_tests_match_aberrance_given_its_abilities(exam, model, reference
         pl.read_csv(reference / "abilities.csv"), on="id", maintain_order="left"
     )
     answers = model.answers_of(exam)
-    parts = [Part(model.take_items(r), answers[:, r]) for r in (range(16), range(16, 40))]
+    parts = [Subtest(model.take_items(r), answers[:, r]) for r in (range(16), range(16, 40))]
     abilities = [theirs[name].to_numpy() for name in ("theta_suspect", "theta_rest", "theta_2pl")]
     ours = likelihood_tests(*parts, *abilities)
     for name in ("signed_lr", "signed_score", "signed_wald"):
@@ -100,7 +101,7 @@ def test_the_saddlepoint_follows_the_exact_far_tail():
     scores = np.array([20, 23, 26, 29, 30])
     suspect = (np.arange(30) < scores[:, None]).astype(np.int8)
     secure = (np.arange(40) < 35 - scores[:, None]).astype(np.int8)
-    parts = [Part(Model.rasch(np.zeros(x.shape[1])), x) for x in (suspect, secure)]
+    parts = [Subtest(Model.rasch(np.zeros(x.shape[1])), x) for x in (suspect, secure)]
     ours = norm.logsf(gain_deviates(*parts, Scheduler(1), ""))
     assert ours == pytest.approx(hypergeom.logsf(scores - 1, 70, 35, 30), rel=0.04)
 
@@ -122,7 +123,7 @@ def test_a_cheat_is_flagged_but_not_somebody_who_ran_out_of_time():
     result = analyse_gain(replace(exam, answers=answers), exam.items[:40])
     assert result.flagged["id"].to_list() == [exam.ids[int(weak[0])]]
     assert result.table["kl"][int(weak[2])] is None
-    assert "were not tested: 1." in " ".join(result.notes)
+    assert "one of the parts: 1 person" in " ".join(result.notes)
 
 
 def test_row_order_and_threads_change_nothing(exam, model, table):

@@ -8,7 +8,7 @@ import pytest
 import sidelong
 from sidelong import SidelongError, groups, simulate
 from sidelong.simulation import plant_copying, plant_ring
-from sidelong.statistics.groups import centres
+from sidelong.statistics.groups import divergence
 from sidelong.statistics.pairs.prepared import prepare
 
 ROOMS = [f"room {row // 20}" for row in range(600)]
@@ -105,7 +105,7 @@ def test_divergences_equal_the_sum_over_other_groups():
     expected = [
         sum((p * np.log(p / q) + q * np.log(q / p)).sum() for q in shares) / 5 for p in shares
     ]
-    assert centres.divergences(counts) == pytest.approx(expected)
+    assert divergence.divergences(counts) == pytest.approx(expected)
 
 
 def test_honest_groups_of_unequal_size_and_misfit_keep_the_level():
@@ -114,9 +114,9 @@ def test_honest_groups_of_unequal_size_and_misfit_keep_the_level():
     alarms = 0
     for _ in range(100):
         misfit = rng.normal(size=len(group)) + rng.normal(0, 0.1, 12)[group]
-        ranks = centres.among_equal_scorers(misfit, 0 * misfit)["percentile"].to_numpy()
-        spread = centres.honest_spread(ranks, group)
-        tests = centres.compare_groups(centres.histograms(ranks, group), spread, 0.1, rng)
+        ranks = divergence.among_equal_scorers(misfit, 0 * misfit)["percentile"].to_numpy()
+        spread = divergence.honest_spread(ranks, group)
+        tests = divergence.compare_groups(divergence.histograms(ranks, group), spread, 0.1, rng)
         alarms += tests.p_adjusted.min() <= 0.1
     assert 1 <= alarms <= 15
 
@@ -134,7 +134,7 @@ def test_a_room_with_a_leak_stands_out(honest, leaked, known):
 def test_centres_say_when_nobody_can_be_singled_out(leaked):
     found = groups(leaked[0], "centres", group=[None, *ROOMS[1:]])
     assert found.groups["flagged"].sum() == 1 and not flagged_ids(found)
-    assert all(words in " ".join(found.notes) for words in ("too few to single out", "not tested"))
+    assert all(words in " ".join(found.notes) for words in ("too few to single out", "Not tested"))
 
 
 def test_the_source_is_found_in_the_suspects_group_only(copied):
@@ -168,7 +168,7 @@ def test_row_order_and_threads_change_nothing(copied, method):
         ("cliques", {}, "Choose from clusters"),
         ("clusters", {"bound": "none"}, "Choose from exam"),
         ("clusters", {"group": "room"}, "does not use --group"),
-        ("centres", {}, "--group centre"),
+        ("centres", {}, "with --group"),
         ("centres", {"group": "school"}, "no column 'school'"),
         ("centres", {"group": [1, 2]}, "one a person"),
         ("centres", {"group": [0, 1] * 300}, "3 or more groups"),

@@ -18,7 +18,8 @@ from sidelong.statistics.kappa import kappa_of_pair
 from sidelong.statistics.pairs import INDICES, find_index
 from sidelong.statistics.pairs.prepared import Scored, index_columns, prepare
 
-WITH_A_TAIL = [name for name, index in INDICES.items() if index.has_tail]
+OF_ANSWERS = [name for name, index in INDICES.items() if "times" not in index.needs]
+WITH_A_TAIL = [name for name in OF_ANSWERS if INDICES[name].has_tail]
 
 
 def exam_of(answers, key, options):
@@ -97,7 +98,7 @@ def test_the_k_family_equals_copydetect(published, name):
     np.testing.assert_allclose(p, pairs[f"{name}_p"], rtol=rtol, atol=atol)
 
 
-@pytest.mark.parametrize("name", [name for name in INDICES if name != "kappa"])
+@pytest.mark.parametrize("name", [name for name in OF_ANSWERS if name != "kappa"])
 def test_each_index_equals_its_naive_version(small, name):
     exam, model, abilities, naive = small
     pairs = [(0, 1), (1, 0), *[(row, (7 * row + 3) % 40) for row in range(2, 14)]]
@@ -127,6 +128,7 @@ def test_m4_is_exact_however_rare_or_lopsided_the_pair(seed):
 @pytest.mark.parametrize("name", INDICES)
 def test_blocks_lists_and_row_order_agree(small, name):
     exam, model, *_ = small
+    exam = replace(exam, times=np.random.default_rng(0).lognormal(3, 0.5, exam.answers.shape))
     prepared = pickle.loads(pickle.dumps(prepare(exam, name, model)))
     for size in (7, 40):
         scored = Scored.joined(map(prepared.on_block, prepared.blocks(size)))

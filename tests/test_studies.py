@@ -109,5 +109,5 @@ def test_command_prints_beside_the_paper_and_saves(run, tmp_path):
     assert code == 0
     assert all(text in printed for text in ("Table 6", "/.90", "at most 12", "Cut by youden"))
     assert pl.read_csv(tmp_path / "out/kl_cut_points.csv").height == 144
-    figures = [path.read_bytes()[:4] for path in (tmp_path / "out").glob("*.png")]
-    assert figures == [b"\x89PNG"] * 2
+    figures = [path.read_bytes()[:4] for path in (tmp_path / "out").glob("*.svg")]
+    assert figures == [b"<svg"] * 2

@@ -5,7 +5,7 @@ import pytest
 
 import sidelong
 from sidelong import SidelongError
-from sidelong.api.gain_parts import find_suspect_items
+from sidelong.readers.suspect_items import find_suspect_items
 from sidelong.readers.words import match_names, select_names
 
 ITEMS = [f"q{number}" for number in range(1, 131)]

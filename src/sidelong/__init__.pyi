@@ -13,6 +13,7 @@ from .api.groups import groups as groups
 from .api.people import PersonFit as PersonFit
 from .api.people import people as people
 from .api.people import person_fit as person_fit
+from .api.result import Result as Result
 from .api.results import Screening as Screening
 from .api.screen import screen as screen
 from .api.study import Study as Study
@@ -28,6 +29,7 @@ from .models import read_model as read_model
 from .readers import from_array as from_array
 from .readers import from_frame as from_frame
 from .readers import read as read
+from .report.svg import Figure as Figure
 from .simulation import Simulation as Simulation
 from .simulation import simulate as simulate
 from .statistics.items import item_table as item_table

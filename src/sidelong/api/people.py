@@ -2,68 +2,76 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Any, TypedDict, Unpack
 
-import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
-from scipy.special import log_ndtr
 
+from sidelong.api.labels import Grouping, hidden_table, labels_of
+from sidelong.api.result import Result
 from sidelong.compute.blocks import Progress, Scheduler
+from sidelong.data.arguments import as_abilities, check_positive
+from sidelong.data.course import Course
 from sidelong.data.errors import SidelongError
-from sidelong.data.exam import NOT_SHOWN, Exam, Source, check_exam
-from sidelong.models import Model, ml_abilities, right_wrong_answers
-from sidelong.models.abilities import row_blocks
-from sidelong.models.choosing import ModelChoice, model_for, named_model
-from sidelong.models.likelihood import people_at_once
-from sidelong.models.model import Floats
-from sidelong.output import write_files
-from sidelong.statistics.people import Norms, lz_indices
+from sidelong.data.exam import Exam, Source, check_exam
+from sidelong.models.choosing import ModelChoice
+from sidelong.report.anonymity import Aliases
+from sidelong.statistics.person_table import PersonSettings, person_table
 
-FILE = "person-fit.csv"
-_MODEL_FREE = {"u3": pl.Float64, "ht": pl.Float64, "guttman_errors": pl.Int64}
+KIND = "person fit"
+FILES = ("person-fit.csv", "person-fit.json")
 
 
-@dataclass(frozen=True, eq=False)
-class PersonFit:
+@dataclass(frozen=True, eq=False, repr=False)
+class PersonFit(Result):
     """The table of `sidelong.people`, with the model's name and what was assumed."""
 
     table: pl.DataFrame
     model_name: str
     notes: tuple[str, ...]
     sources: tuple[Source, ...]
+    settings: dict[str, Any]
+    exam: Exam
 
-    def save(self, folder: Path | str) -> Path:
-        """Write person-fit.csv."""
-        inputs = [source.path for source in self.sources]
-        return write_files(folder, {FILE: self.table}, kind="person fit", inputs=inputs)
+    _kind = KIND
+    _summary_file = "person-fit.json"
+
+    def __repr__(self) -> str:
+        return f"<Person fit of {self.table.height:,} people under the {self.model_name} model>"
+
+    @property
+    def tables(self) -> dict[str, pl.DataFrame]:
+        return {"person-fit": self.table}
+
+    def _course(self) -> Course:
+        return Course.of_one(self.exam)
+
+    def _hidden(self, aliases: Aliases) -> dict[str, Any]:
+        return {"table": hidden_table(aliases, self.table, safe=["undefined"])}
+
+    def _facts(self) -> dict[str, Any]:
+        return {"settings": self.settings, "people": self.table.height}
 
 
-def people(
-    exam: Exam,
-    *,
-    model: ModelChoice | None = None,
-    abilities: ArrayLike | None = None,
-    threads: int | None = None,
-) -> pl.DataFrame:
-    """How unusual each person's own pattern of answers is, on the items that they answered.
+class PeopleOptions(TypedDict, total=False):
+    model: ModelChoice | None
+    abilities: ArrayLike | None
+    change_points: bool
+    rapid_seconds: float | None
+    group: Grouping | None
+    threads: int | None
+    progress: Progress | None
 
-    Misfit has many innocent causes, such as guessing and uneven study, so nobody is flagged.
 
-    Parameters
-    ----------
-    model : a `Model`, a model file, or a kind to fit: the 2PL, or without a key the nominal.
-    abilities : one a person, in place of maximum likelihood on [-4, 4].
+def people(exam: Exam, **options: Unpack[PeopleOptions]) -> pl.DataFrame:
+    """The table of `person_fit`, which takes the same options.
 
-    Returns
-    -------
-    A row a person: `id`, `score`, `blanks`, `ability`; `lz`, `lz_star` and `ht`, which are low
-    for misfit; `u3` and `guttman_errors`, which are high; `lz_star_log10_p`, the lower normal
-    tail; and `undefined`, which says why any of these is null.
+    >>> import sidelong
+    >>> sidelong.people(sidelong.simulate(people=50, seed=1).exam).columns[:5]
+    ['id', 'score', 'blanks', 'ability', 'lz']
     """
-    return person_fit(exam, model=model, abilities=abilities, threads=threads).table
+    return person_fit(exam, **options).table
 
 
 def person_fit(
@@ -71,86 +79,34 @@ def person_fit(
     *,
     model: ModelChoice | None = None,
     abilities: ArrayLike | None = None,
+    change_points: bool = False,
+    rapid_seconds: float | None = None,
+    group: Grouping | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> PersonFit:
-    """As `people`, with the notes beside the table."""
+    """Measure how unusual each person's own answers, times and erasures are.
+
+    Only the items that the person answered count. Misfit has many innocent causes, such as
+    guessing and uneven study, so nobody is flagged. docs/people.md explains the columns.
+
+    Parameters
+    ----------
+    model : a `Model`, a model file, or a kind to fit: the 2PL, or without a key the nominal.
+    abilities : one a person, in place of maximum likelihood on [-4, 4].
+    change_points : also find where each person's ability, and speed, shifts most.
+    rapid_seconds : a quicker answer is a rapid guess; by default a tenth of the item's mean time.
+    group : a column or one label a person, by which erasures are also summed.
+    """
     check_exam(exam)
-    choice = named_model(model or ("nominal" if exam.keys is None else "2pl"))
-    if isinstance(choice, Model) and exam.version is not None:
-        raise SidelongError(
-            "This exam has versions whose items differ, so one model cannot describe it. Give a "
-            "version map, or leave out the model to have one fitted to each version."
-        )
-    given = None if abilities is None else np.asarray(abilities, dtype=float)
-    if given is not None and (given.shape != (exam.n_people,) or not np.isfinite(given).all()):
-        raise SidelongError(f"Give one finite ability for each of the {exam.n_people:,} people.")
-    scheduler, notes = Scheduler(threads, progress=progress), list(exam.notes)
-    tables: list[pl.DataFrame] = []
-    parts = sorted(exam.by_version(), key=lambda part: -_sheets_with_answers(part[1]))
-    for rows, part in parts:
-        if tables and _sheets_with_answers(part) < 2:
-            reason = pl.lit("nobody else sat this version")
-            tables.append(pl.select(id=part.ids, score=part.scores, undefined=reason, row=rows))
-            continue
-        aligned = model_for(part, choice, threads)
-        table = _one_version(part, aligned, None if given is None else given[rows], scheduler)
-        tables.append(table.with_columns(row=rows))
-        notes += aligned.notes
-    if exam.version is not None:
-        notes.append("Each version was analysed apart.")
-    if exam.keys is None:
-        notes.append("U3, HT and Guttman errors need a key, so they are left empty.")
-    table = pl.concat(tables, how="diagonal").sort("row").drop("row")
-    return PersonFit(table, aligned.name, tuple(notes), exam.sources + aligned.sources)
-
-
-def joined(blocks: Iterable[dict[str, Floats]]) -> pl.DataFrame:
-    """The columns of blocks of people as one table, with null for NaN."""
-    parts = list(blocks)
-    columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    return pl.DataFrame(columns, nan_to_null=True)
-
-
-def _sheets_with_answers(exam: Exam) -> int:
-    return int((exam.answers.max(axis=1) >= 0).sum())
-
-
-def _one_version(
-    exam: Exam, model: Model, given: Floats | None, scheduler: Scheduler
-) -> pl.DataFrame:
-    answers = model.answers_of(exam)
-    abilities = ml_abilities(model, answers) if given is None else given
-    keyed = exam.keys is not None and exam.keys.any()
-    scored = right_wrong_answers(exam) if keyed else answers
-    norms = Norms.of(scored) if keyed else None
-
-    def indices(_: None, rows: slice) -> dict[str, Floats]:
-        columns = lz_indices(model, answers[rows], abilities[rows])
-        columns["lz_star_log10_p"] = log_ndtr(columns["lz_star"]) / np.log(10)
-        return columns | (norms.indices(scored[rows]) if norms else {})
-
-    blocks = row_blocks(exam.n_people, people_at_once(model))
-    table = joined(scheduler.map(indices, None, blocks, "Measuring person fit"))
-    answered = pl.Series((scored >= 0).sum(axis=1))
-    score = pl.lit(pl.Series(exam.scores) if keyed else None, dtype=pl.Int64)
-    reason = (
-        pl.when(~pl.any_horizontal(pl.all().is_null()))
-        .then(None)
-        .when(answered == 0)
-        .then(pl.lit("no answers"))
-        .when(score == answered)
-        .then(pl.lit("every answer is right"))
-        .when(score == 0)
-        .then(pl.lit("every answer is wrong"))
-        .otherwise(pl.lit("the answers leave no room for misfit"))
-    )
-    return table.select(
-        exam.ids.alias("id"),
-        score.alias("score"),
-        pl.Series("blanks", ((exam.answers < 0) & (exam.answers != NOT_SHOWN)).sum(axis=1)),
-        pl.when(answered > 0).then(pl.Series(abilities)).alias("ability"),
-        pl.all(),
-        *(pl.lit(None, kind).alias(name) for name, kind in _MODEL_FREE.items() if not keyed),
-        reason.alias("undefined"),
-    )
+    check_positive("time of a rapid guess", rapid_seconds)
+    if rapid_seconds is not None and exam.times is None:
+        raise SidelongError("person_fit.needs_times")
+    if group is not None and (exam.first_answers is None or exam.keys is None):
+        raise SidelongError("person_fit.needs_erasures")
+    given = None if abilities is None else as_abilities(abilities, exam.n_people)
+    settings = PersonSettings(model, given, change_points, rapid_seconds, labels_of(exam, group))
+    table, used, notes = person_table(exam, settings, Scheduler(threads, progress=progress))
+    saved = {"model": used.kind, "change_points": change_points, "rapid_seconds": rapid_seconds}
+    sources = tuple(dict.fromkeys(exam.sources + used.sources))
+    return PersonFit(table, used.name, (*exam.notes, *notes), sources, saved, exam)

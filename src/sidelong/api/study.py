@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from sidelong.api.result import Result
 from sidelong.compute.blocks import Progress, Scheduler
 from sidelong.data.arguments import check_count
 from sidelong.data.errors import SidelongError, check_alpha
+from sidelong.data.exam import Source
 from sidelong.models.model import check_kind
-from sidelong.output import Content, write_files
+from sidelong.output import Content
 from sidelong.report.study_figures import study_figures
+from sidelong.report.svg import Figure
 from sidelong.studies.kappa import KappaDesign, run_kappa_studies
 from sidelong.studies.kl import KlDesign, run_kl_study
 from sidelong.version import __version__
@@ -24,8 +25,8 @@ from sidelong.version import __version__
 _MOST_NUMBERS_HELD = 200_000_000
 
 
-@dataclass(frozen=True, eq=False)
-class Study:
+@dataclass(frozen=True, eq=False, repr=False)
+class Study(Result):
     """The results of a study, with the paper's numbers where the settings are the paper's.
 
     Attributes
@@ -35,18 +36,34 @@ class Study:
     settings : for "kappa" and "kl", every setting used.
     """
 
-    tables: Mapping[str, pl.DataFrame]
+    _tables: dict[str, pl.DataFrame]
     settings: Mapping[str, Mapping[str, Any]]
+    notes: tuple[str, ...] = ()
+    sources: tuple[Source, ...] = ()
+
+    _kind = "study"
+    _summary_file = "study.json"
 
     def __repr__(self) -> str:
         return f"<Study with the tables {', '.join(self.tables)}>"
 
-    def save(self, folder: Path | str) -> Path:
-        """Write the tables as CSV, the figures as PNG, and study.json with the settings."""
-        record = {"format": 1, "version": __version__, **self.settings}
-        files: dict[str, Content] = {f"{name}.csv": table for name, table in self.tables.items()}
-        files |= study_figures(self.tables) | {"study.json": json.dumps(record, indent=1)}
-        return write_files(folder, files, kind="study")
+    @property
+    def tables(self) -> dict[str, pl.DataFrame]:
+        return self._tables
+
+    def figures(self) -> dict[str, Figure]:
+        """The papers' figures."""
+        return study_figures(self.tables)
+
+    def _course(self) -> None:
+        return None
+
+    def _facts(self) -> dict[str, Any]:
+        return {"format": 1, "version": __version__, **self.settings}
+
+    def _files(self) -> dict[str, Content]:
+        figures = {f"{name}.svg": figure.svg for name, figure in self.figures().items()}
+        return super()._files() | figures
 
 
 def study(

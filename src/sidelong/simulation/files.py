@@ -21,8 +21,7 @@ def response_table(exam: Exam) -> pl.DataFrame:
         labels = spreadsheet_safe(pl.DataFrame({"label": ["MULT", None, None, *options]}))["label"]
         labels = labels.cast(pl.Enum(labels.drop_nulls().unique(maintain_order=True)))
         columns[item] = labels.gather(answers.astype(np.int32) - DOUBLE_MARK)
-    headers = spreadsheet_safe(pl.DataFrame({"name": list(columns)}))["name"]
-    return pl.DataFrame(dict(zip(headers, columns.values(), strict=True)))
+    return pl.DataFrame(columns)
 
 
 def key_table(exam: Exam) -> pl.DataFrame:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from numbers import Real
 
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
+from sidelong.data.arguments import check_positive, one_of
 from sidelong.data.errors import SidelongError
-from sidelong.data.exam import Source
+from sidelong.data.notes import Note
 
 METHODS = ("youden", "cost_benefit", "min_score")
 _TIE = 1e-10
@@ -40,8 +42,6 @@ class CutPoint:
     roc: pl.DataFrame = field(repr=False)
     prevalence: float | None = field(default=None, repr=False)
     cost_ratio: float | None = field(default=None, repr=False)
-    notes: tuple[str, ...] = field(default=(), repr=False)
-    sources: tuple[Source, ...] = field(default=(), repr=False)
 
 
 def roc_curve(scores: ArrayLike, labels: ArrayLike) -> pl.DataFrame:
@@ -62,24 +62,13 @@ def area_under(roc: pl.DataFrame) -> float:
     return float(np.trapezoid(heights, places))
 
 
-def method_name(method: str) -> str:
-    name = str(method).strip().lower().replace("-", "_")
-    if name not in METHODS:
-        raise SidelongError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
-    return name
-
-
 def check_method(method: str, prevalence: float | None, cost_ratio: float | None) -> str:
-    name = method_name(method)
+    name = one_of("method", method, METHODS)
     if name != "cost_benefit" and (prevalence, cost_ratio) != (None, None):
-        raise SidelongError(
-            f"The prevalence and cost ratio play no part in {name}. Leave them out, or choose "
-            "the method cost_benefit."
-        )
-    if prevalence is not None and not 0 < prevalence < 1:
-        raise SidelongError(f"The prevalence is a share between 0 and 1, not {prevalence}.")
-    if cost_ratio is not None and not 0 < cost_ratio < np.inf:
-        raise SidelongError(f"The cost ratio must be a number above 0, not {cost_ratio}.")
+        raise SidelongError("cut_point.costs_unused", method=name)
+    if prevalence is not None and not (isinstance(prevalence, Real) and 0 < prevalence < 1):
+        raise SidelongError("cut_point.bad_prevalence", given=prevalence)
+    check_positive("cost ratio", cost_ratio)
     return name
 
 
@@ -97,8 +86,7 @@ def cut_point(
     scores, labels = np.asarray(scores, dtype=float), np.asarray(labels, dtype=bool)
     if labels.all() or not labels.any():
         raise SidelongError(
-            f"A cut needs scores of both kinds, but {labels.sum():,} are labelled as copiers and "
-            f"{(~labels).sum():,} as honest. Label copiers 1 and honest people 0."
+            "cut_point.one_kind", copiers=int(labels.sum()), honest=int((~labels).sum())
         )
     roc = roc_curve(scores, labels)
     if method == "min_score":
@@ -128,14 +116,26 @@ def cut_point(
     )
 
 
+def cautions(found: CutPoint) -> tuple[Note, ...]:
+    notes = []
+    if len(found.tied_cuts) > 1:
+        notes.append(Note("cut_point.tied", count=len(found.tied_cuts)))
+    if found.auc < 0.5:
+        notes.append(Note("cut_point.reversed"))
+    if found.method == "min_score":
+        notes.append(Note("cut_point.only_copiers"))
+    if found.prevalence is not None and found.cost_ratio is not None:
+        harm = found.cost_ratio * (1 - found.prevalence) * found.false_positive_rate
+        if harm >= found.prevalence * found.sensitivity:
+            notes.append(Note("cut_point.accuse_nobody"))
+    return tuple(notes)
+
+
 def _min_score_cut(
     scores: NDArray[np.float64], labels: NDArray[np.bool_], replications: ArrayLike | None
 ) -> float:
     if replications is None:
-        raise SidelongError(
-            "min_score takes the lowest copier's score of each replication, so it needs a "
-            "replication id for each score: a column named replication (replications= in Python)."
-        )
+        raise SidelongError("cut_point.needs_replications")
     table = pl.DataFrame({"replication": np.asarray(replications), "score": scores}).filter(labels)
     minima = table.group_by("replication").min()["score"].to_numpy()
     return float(np.quantile(minima, _MIN_SCORE_POINT))

@@ -59,14 +59,15 @@ class Erasures:
 
     def index(self) -> Floats:
         """Roughly standard normal, and high for too many changes to right. NaN without changes."""
-        return _standardised(self.wrong_to_right - self.expected, self.variance)
+        return erasure_index(self.wrong_to_right - self.expected, self.variance)
 
     def group_index(self, group: NDArray[np.integer]) -> Floats:
         """The same for each group, numbered from 0, over all of its members' changes."""
         excess = self.wrong_to_right - self.expected
         inside = group >= 0
-        return _standardised(*(np.bincount(group[inside], x[inside]) for x in (excess, self.variance)))
+        return erasure_index(*(np.bincount(group[inside], x[inside]) for x in (excess, self.variance)))
 
 
-def _standardised(excess: Floats, variance: Floats) -> Floats:
+def erasure_index(excess: Floats, variance: Floats) -> Floats:
+    """From the changes to right beyond those expected, and their variance."""
     return (excess - _CONTINUITY) / np.sqrt(np.where(variance > 0, variance, np.nan))

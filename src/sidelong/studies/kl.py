@@ -22,7 +22,7 @@ from sidelong.data.exam import Exam
 from sidelong.models import Model, fit, log_likelihood_curves, ml_abilities
 from sidelong.simulation import honest_exam, plant_copying, random_model, random_pairs
 from sidelong.statistics.cut_points import cut_point
-from sidelong.statistics.gain import GRID, posterior_kl
+from sidelong.statistics.gain.measures import GRID, posterior_kl
 from sidelong.studies.kl_published import CUT_METHODS, CUTS, POWER
 
 Floats = NDArray[np.float64]

@@ -5,6 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
+from sidelong.cli.anonymizing import Anonymize, show_mapping
+from sidelong.cli.options import Threads
 from sidelong.cli.reading import one_list, reads_exams
 from sidelong.cli.terminal import progress_bar, say, show_notes, show_table
 from sidelong.data.errors import SidelongError
@@ -32,6 +34,8 @@ def command(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for results.")] = Path(
         "sidelong-cut-point"
     ),
+    anonymize: Anonymize = False,
+    threads: Threads = None,
     score_column: Annotated[str | None, _of_scores("Higher for copiers. Default: score.")] = None,
     label_column: Annotated[str | None, _of_scores("1 copier, 0 honest. Default: label.")] = None,
     replication_column: Annotated[
@@ -56,10 +60,10 @@ def command(
     seed: Annotated[int | None, _of_exam("For the simulation. Default: 0.", "N")] = None,
 ) -> None:
     """Choose a cut from labelled scores, or from simulated copies of an exam."""
-    from sidelong.api.cut_points import FILES, cut_point_from_exam, cut_point_from_file
-    from sidelong.output import check_writable
+    from sidelong.api.cut_points import FILES, KIND, cut_point_from_exam, cut_point_from_file
+    from sidelong.api.saving import check_folder
 
-    check_writable(out, FILES, [read.path])
+    check_folder(out, FILES, [read.path], kind=KIND, anonymize=anonymize)
     costs = _given(prevalence=prevalence, cost_ratio=cost_ratio)
     columns = _given(score=score_column, label=label_column, replication=replication_column)
     design = _given(
@@ -72,20 +76,24 @@ def command(
     )
     if (suspect := one_list(suspect_items)) is None:
         if unused := [*design, *(name for name in read.given() if name != "sheet")]:
-            raise SidelongError(f"--{unused[0]} is for an exam. Give --suspect-items too.")
+            raise SidelongError("cut_point.for_an_exam", option=f"--{unused[0]}")
         result = cut_point_from_file(
             read.path, method, sheet=read.options.get("sheet"), **columns, **costs
         )
     else:
         if columns:
-            raise SidelongError(f"--{next(iter(columns))}-column is for a file of labelled scores.")
+            raise SidelongError("cut_point.for_scores", option=f"--{next(iter(columns))}-column")
         with progress_bar() as progress:
             result = cut_point_from_exam(
-                read(), suspect, method, progress=progress, **design, **costs
+                read(), suspect, method, threads=threads, progress=progress, **design, **costs
             )
+    if anonymize:
+        result = result.anonymized()
     result.save(out)
     _show(result)
     say(f"ROC plot and figures: {out}")
+    if anonymize and suspect is not None:
+        show_mapping(out, KIND)
 
 
 def _given(**options: Any) -> dict[str, Any]:

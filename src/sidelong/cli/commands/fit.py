@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from sidelong.cli.options import Threads
 from sidelong.cli.reading import reads_exam
 from sidelong.cli.terminal import say, show_notes
 
@@ -23,6 +24,7 @@ def command(
         bool,
         typer.Option("--skip-blanks", help="Right/wrong models: do not count blanks as wrong."),
     ] = False,
+    threads: Threads = None,
 ) -> None:
     """Fit an item response model and save its item parameters."""
     from sidelong.models import fit
@@ -31,7 +33,7 @@ def command(
 
     out = out / "model.csv" if out.is_dir() else out
     check_writable(out.parent, [out.name], [source.path for source in exam.sources])
-    fitted = fit(exam, model, priors=priors, skip_blanks=skip_blanks)
+    fitted = fit(exam, model, priors=priors, skip_blanks=skip_blanks, threads=threads)
     fitted.save(out)
     say(
         f"Fitted the {fitted.name} model to {exam.n_people:,} people and {exam.n_items:,} items, "

@@ -6,18 +6,21 @@ from typing import Annotated, Any
 import typer
 
 from sidelong.cli.anonymizing import Anonymize, show_mapping
+from sidelong.cli.baseline import PANEL, Baseline, reads_baseline
+from sidelong.cli.options import Threads
 from sidelong.cli.reading import one_list, reads_exams
 from sidelong.cli.terminal import progress_bar, say, show_notes, show_table
-from sidelong.data.errors import SidelongError
 from sidelong.report.words import one_in
 
 _SHOWN = 20
-_SITTINGS, _KL = "Two sittings", "The KL divergence"
+_KL = "The KL divergence"
 
 
+@reads_baseline
 @reads_exams
 def command(
     read: Any,
+    baseline: Baseline,
     suspect_items: Annotated[
         list[str] | None,
         typer.Option(metavar="ITEMS", help="Names such as q1:q16,q20, or a file that lists them."),
@@ -38,24 +41,17 @@ def command(
         "sidelong-gain"
     ),
     anonymize: Anonymize = False,
-    baseline: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FILE",
-            help="A secure sitting of the same people, in place of --suspect-items.",
-            rich_help_panel=_SITTINGS,
-        ),
-    ] = None,
-    baseline_key: Annotated[
+    group: Annotated[
         str | None,
-        typer.Option(metavar="FILE", help="Its key, if not --key.", rich_help_panel=_SITTINGS),
+        typer.Option(metavar="COLUMN", help="Where each person sat, to show beside them."),
     ] = None,
+    threads: Threads = None,
     baseline_model: Annotated[
         Path | None,
         typer.Option(
             metavar="FILE",
             help="Its item parameters, if not in --model.",
-            rich_help_panel=_SITTINGS,
+            rich_help_panel=PANEL,
         ),
     ] = None,
     kl_prior: Annotated[
@@ -70,12 +66,8 @@ def command(
     from sidelong.api.gain import FILES, KIND, analyse_gain
     from sidelong.api.saving import check_folder
 
-    if baseline_key and not baseline:
-        raise SidelongError("--baseline-key needs the sitting that it belongs to: --baseline FILE.")
     check_folder(out, FILES, [read.path], kind=KIND, anonymize=anonymize)
-    exam = read()
-    own_key = {"key": baseline_key} if baseline_key else {}
-    secure = read(baseline, **own_key) if baseline else None
+    exam, secure = read(), baseline.read(read)
     with progress_bar() as progress:
         result = analyse_gain(
             exam,
@@ -83,6 +75,8 @@ def command(
             baseline=secure,
             model=model,
             baseline_model=baseline_model,
+            group=group,
+            threads=threads,
             alpha=alpha,
             seed=seed,
             kl_prior=kl_prior,

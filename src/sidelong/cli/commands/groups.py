@@ -3,6 +3,9 @@ from typing import Annotated, Any
 
 import typer
 
+from sidelong.cli.anonymizing import Anonymize, show_mapping
+from sidelong.cli.baseline import Baseline, reads_baseline
+from sidelong.cli.options import Threads
 from sidelong.cli.reading import one_list, reads_exams
 from sidelong.cli.terminal import progress_bar, say, show_notes, show_table
 
@@ -10,9 +13,11 @@ _SHOWN = 15
 _IDS_SHOWN = 12
 
 
+@reads_baseline
 @reads_exams
 def command(
-    reader: Any,
+    read: Any,
+    baseline: Baseline,
     method: Annotated[
         str,
         typer.Option(
@@ -26,12 +31,6 @@ def command(
     suspect_items: Annotated[
         list[str] | None, typer.Option(metavar="ITEMS|FILE", help="As for `gain`, such as q1:q20.")
     ] = None,
-    baseline: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A secure sitting, as for `gain`.")
-    ] = None,
-    baseline_key: Annotated[
-        str | None, typer.Option(metavar="FILE", help="The baseline's key, if it has its own.")
-    ] = None,
     index: Annotated[
         str | None, typer.Option(metavar="NAME", help="The pair index for sources (k).")
     ] = None,
@@ -44,22 +43,19 @@ def command(
         str | None, typer.Option(metavar="FILE|KIND", help="A model file, or the kind to fit.")
     ] = None,
     seed: Annotated[int, typer.Option(help="For the simulated honest people and groups.")] = 0,
-    threads: Annotated[int | None, typer.Option(min=1, help="By default, all cores.")] = None,
+    threads: Threads = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for results.")] = Path(
         "sidelong-groups"
     ),
+    anonymize: Anonymize = False,
 ) -> None:
     """Look for cheating in groups by a published method. `screen` finds rings by default."""
-    from sidelong.api.groups import groups
-    from sidelong.data.errors import SidelongError
-    from sidelong.output import check_writable
+    from sidelong.api.groups import groups, method_named
+    from sidelong.api.saving import check_folder
 
-    if baseline_key and not baseline:
-        raise SidelongError("--baseline-key needs --baseline.")
-    check_writable(out, [f"{method}.json"])
-    exam = reader()
-    own_key = {"key": baseline_key} if baseline_key else {}
-    secure = reader(baseline, **own_key) if baseline else None
+    method = method_named(method)
+    check_folder(out, [f"{method}.json"], [read.path], kind=method, anonymize=anonymize)
+    exam, secure = read(), baseline.read(read)
     with progress_bar() as progress:
         found = groups(
             exam,
@@ -75,6 +71,8 @@ def command(
             threads=threads,
             progress=progress,
         )
+    if anonymize:
+        found = found.anonymized()
     found.save(out)
     {"clusters": _show_clusters, "centres": _show_centres, "sources": _show_sources}[found.method](
         found
@@ -83,6 +81,8 @@ def command(
         say("A flag says that the answers are unusual. It does not say that anybody cheated.")
     show_notes(found.notes)
     say(f"All tables are in {out}.")
+    if anonymize:
+        show_mapping(out, method)
 
 
 def _show_clusters(found: Any) -> None:

@@ -5,6 +5,7 @@ import typer
 
 from sidelong.cli.reading import reads_base_exam
 from sidelong.cli.terminal import say, show_notes
+from sidelong.wording import word
 
 
 def _band(role: str) -> Any:
@@ -36,7 +37,6 @@ def command(
     seed: Annotated[int, typer.Option(help="The same seed gives the same exam.")] = 0,
 ) -> None:
     """Simulate an exam, or plant copying in a real one, with the truth in its own file."""
-    from sidelong.report import words
     from sidelong.simulation import simulate
 
     made = simulate(
@@ -54,11 +54,15 @@ def command(
     )
     made.save(out)
     origin = f"drawn from the {made.model.name} model" if made.model else "with their real answers"
-    size = f"{words.people(made.exam.n_people)} and {words.count(made.exam.n_items, 'item')}"
-    say(f"{size}, {origin}.")
+    say(
+        word(
+            "simulation.made",
+            {"count": made.exam.n_people, "length": made.exam.n_items, "origin": origin},
+        )
+    )
     if planted := made.truth.height:
         how = "in one run" if pattern == "run" else "scattered"
-        say(f"Planted {words.count(planted, 'copier')}, copying {copied:.0%} of items, {how}.")
+        say(word("simulation.planted", {"count": planted, "share": copied, "how": how}))
     else:
         say("No copying was planted. For some, add --copiers 0.05.")
     show_notes(made.notes)

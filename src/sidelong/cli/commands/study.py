@@ -3,6 +3,7 @@ from typing import Annotated, Any
 
 import typer
 
+from sidelong.cli.options import Threads
 from sidelong.cli.terminal import progress_bar, say, show_table
 
 
@@ -27,7 +28,7 @@ def command(
     draws: Annotated[int | None, typer.Option(help="Kappa: sets of items averaged (10).")] = None,
     variance: Annotated[str | None, typer.Option(help="Kappa: published or fleiss.")] = None,
     seed: Annotated[int, typer.Option(help="The same seed gives the same results.")] = 0,
-    threads: Annotated[int | None, typer.Option(help="By default, all cores.")] = None,
+    threads: Threads = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Save the tables and figures here.")
     ] = None,

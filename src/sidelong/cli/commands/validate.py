@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from sidelong.cli.options import Threads
 from sidelong.cli.terminal import progress_bar, say, show_table
 
 
@@ -20,7 +21,7 @@ def command(
     ] = None,
     effort: Annotated[float, typer.Option(help="A factor on the number of trials.")] = 1.0,
     seed: Annotated[int, typer.Option(help="The same seed gives the same results.")] = 0,
-    threads: Annotated[int | None, typer.Option(help="By default, all cores.")] = None,
+    threads: Threads = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Save the tables here.")] = None,
 ) -> None:
     """Measure false flags and catch, for the default test and five published indices."""

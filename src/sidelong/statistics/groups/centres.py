@@ -1,134 +1,84 @@
-"""KL over groups, after Belov (2013): unusual groups first, then unusual people within them.
-
-The two stages and the use of KL are Belov's. Bins, smoothing and calibration are our choices.
-"""
+"""Unusual groups, and the unusual people within them."""
 
 from __future__ import annotations
 
-import math
-from typing import NamedTuple
-
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
-from scipy.special import ndtr, ndtri
 
 from sidelong.data.errors import SidelongError
+from sidelong.data.notes import Note
+from sidelong.statistics.groups import divergence
+from sidelong.statistics.groups.request import GroupFindings, GroupRequest
 
-Floats = NDArray[np.float64]
-Counts = NDArray[np.int64]
-
-SMALLEST_GROUP = 5
-BIN_EDGES = (0.5, 0.75, 0.9, 0.97)  # finer towards misfit
-LEAST_SPREAD = 0.1
-_PSEUDO_PEOPLE = 5
-_STRATUM_SIZE = 100
-_MOST_STRATA = 20
-_FEWEST_SIMULATIONS = 1999
-_MOST_SCORES = 200_000_000
-_CELLS_AT_ONCE = 1 << 20
+_FEWEST_GROUPS = 3
 
 
-class GroupTests(NamedTuple):
-    """One entry a group. `p` is for a group named beforehand, `p_adjusted` after searching all."""
-
-    kl: Floats
-    p: Floats
-    p_adjusted: Floats
-    simulations: int
-
-
-def among_equal_scorers(misfit: Floats, scores: Floats) -> pl.DataFrame:
-    """Each person's `percentile` and `standard` misfit among people of about the same score.
-
-    Groups differ in ability for honest reasons, and misfit varies with ability.
-    """
-    strata = int(np.clip(len(scores) // _STRATUM_SIZE, 1, _MOST_STRATA))
-    value = pl.col("misfit")
-    stratum = ((pl.col("score").rank() - 0.5) / pl.len() * strata).floor()
-    spread = (value.quantile(0.75, "linear") - value.quantile(0.25, "linear")).clip(1e-9)
-    return (
-        pl.DataFrame({"misfit": misfit, "score": scores})
-        .with_columns(stratum=stratum)
+def find_centres(
+    request: GroupRequest, table: pl.DataFrame, rng: np.random.Generator
+) -> GroupFindings:
+    """`table` is that of gains, or else that of person fit."""
+    if "signed_lr" in table.columns:
+        statistic, misfit, level = "signed_lr", pl.col("signed_lr"), pl.lit(0.0)
+    else:
+        statistic, misfit, level = "-lz_star", -pl.col("lz_star"), pl.col("ability").round(6)
+    notes: list[str] = []
+    people = table.select("id", group=request.labels, misfit=misfit, level=level).with_row_index("row")
+    known = people.drop_nulls("misfit")
+    known = known.hstack(
+        divergence.among_equal_scorers(known["misfit"].to_numpy(), known["level"].to_numpy())
+    )
+    grouped = known.drop_nulls("group").filter(pl.len().over("group") >= divergence.SMALLEST_GROUP)
+    groups, settings = _first_stage(grouped, request, rng)
+    tested = _second_stage(known, groups.filter("flagged")["group"], request, notes)
+    if len(left_out := people.join(grouped, on="row", how="anti").sort("row")["id"]):
+        facts = {"smallest": divergence.SMALLEST_GROUP, "statistic": statistic}
+        notes.append(Note("group_methods.untested", people=left_out, **facts))
+    people = (
+        people.join(known.select("row", "percentile"), on="row", how="left")
+        .join(tested, on="row", how="left")
+        .sort("row")
         .select(
-            percentile=((value.rank() - 0.5) / pl.len()).over("stratum"),
-            standard=((value - value.median()) / spread).over("stratum"),
+            "id",
+            "group",
+            "misfit",
+            "percentile",
+            "p_adjusted",
+            flagged=(pl.col("p_adjusted") <= request.alpha).fill_null(False),
         )
     )
+    return GroupFindings(groups, people, None, {"misfit": statistic, **settings}, notes)
 
 
-def histograms(percentiles: Floats, group: Counts) -> Counts:
-    """(groups, bins), less the bins that nobody is in."""
-    bins = len(BIN_EDGES) + 1
-    cells = group * bins + np.searchsorted(BIN_EDGES, percentiles)
-    counts = np.bincount(cells, minlength=(group.max() + 1) * bins).reshape(-1, bins)
-    return counts[:, counts.any(axis=0)]
+def _first_stage(people: pl.DataFrame, request: GroupRequest, rng: np.random.Generator) -> tuple[pl.DataFrame, dict[str, float]]:
+    groups = (
+        people.group_by("group")
+        .agg(people=pl.len().cast(pl.Int64), in_top_tenth=(pl.col("percentile") > 0.9).sum())
+        .sort("group")
+    )
+    if groups.height < _FEWEST_GROUPS:
+        raise SidelongError("group_methods.too_few_groups", fewest=_FEWEST_GROUPS, smallest=divergence.SMALLEST_GROUP, count=groups.height)
+    people = people.sort("group", "percentile")
+    percentiles = people["percentile"].to_numpy()
+    group = np.repeat(np.arange(groups.height), groups["people"].to_numpy())
+    spread = divergence.honest_spread(percentiles, group)
+    counts = divergence.histograms(percentiles, group)
+    tests = divergence.compare_groups(counts, spread, request.alpha, rng)
+    p_adjusted = tests.p_adjusted if request.over_exam else tests.p
+    groups = groups.with_columns(
+        kl=tests.kl, p=tests.p, p_adjusted=p_adjusted, flagged=p_adjusted <= request.alpha
+    )
+    settings = {"honest_spread": spread, "simulated_exams": tests.simulations}
+    return groups.sort("p_adjusted", "p", -pl.col("kl"), "group"), settings
 
 
-def divergences(counts: Counts) -> Floats:
-    """Each group's mean symmetric KL from the others, for counts of (..., groups, bins)."""
-    overall = counts.sum(axis=-2, keepdims=True) / counts.sum(axis=(-2, -1), keepdims=True)
-    shares = counts + _PSEUDO_PEOPLE * np.maximum(overall, 1e-9)
-    shares /= shares.sum(axis=-1, keepdims=True)
-    logs, groups = np.log(shares), counts.shape[-2]
-    # The sum over other groups of (h - h')(ln h - ln h') needs only the means over groups.
-    products = (shares - shares.mean(-2, keepdims=True)) * (logs - logs.mean(-2, keepdims=True))
-    own = products.sum(axis=-1)
-    return (own + own.mean(axis=-1, keepdims=True)) * groups / (groups - 1)
-
-
-def honest_spread(percentiles: Floats, group: Counts) -> float:
-    """How much groups differ in mean misfit beyond chance, in standard deviations of people.
-
-    It is read from the median group, so that a few dishonest ones do not move it.
-    """
-    sizes = np.bincount(group)
-    means = np.bincount(group, ndtri(percentiles)) / sizes
-    variance = np.median(means**2 / ndtri(0.75) ** 2 - 1 / sizes)
-    return math.sqrt(max(variance, LEAST_SPREAD**2))
-
-
-def compare_groups(
-    counts: Counts, spread: float, alpha: float, rng: np.random.Generator
-) -> GroupTests:
-    """Compare each group's divergence with that of simulated honest groups of its size.
-
-    A group counts only if it leans towards misfit. The adjusted p-value holds its standardised
-    divergence against the largest in each simulated exam.
-    """
-    simulations = max(_FEWEST_SIMULATIONS, math.ceil(10 / alpha) - 1)
-    if simulations * len(counts) > _MOST_SCORES:
-        raise SidelongError(
-            f"Alpha {alpha:g} over {len(counts):,} groups needs too many simulations. Raise "
-            "alpha, or use larger groups."
-        )
-    kl = np.empty((simulations + 1, len(counts)), dtype=np.float32)
-    leaning = np.empty(kl.shape, dtype=np.bool_)
-    step = max(_CELLS_AT_ONCE // counts.size, 1)
-    for start in range(0, len(kl), step):
-        tables = _honest_histograms(counts, spread, len(kl[start:][:step]), rng)
-        if start == 0:
-            tables[0] = counts
-        kl[start : start + step] = divergences(tables)
-        mean_bin = tables @ np.arange(counts.shape[1]) / counts.sum(axis=1)
-        leaning[start : start + step] = mean_bin > mean_bin.mean(axis=1, keepdims=True)
-    standard = (kl - kl.mean(axis=0)) / np.maximum(kl.std(axis=0), 1e-9)
-    standard[~leaning] = -np.inf
-    p = (standard >= standard[0]).mean(axis=0)
-    p_adjusted = tail_among(standard[0], standard[1:].max(axis=1))
-    return GroupTests(divergences(counts), p, p_adjusted, simulations)
-
-
-def _honest_histograms(
-    counts: Counts, spread: float, exams: int, rng: np.random.Generator
-) -> Counts:
-    """(exams, groups, bins): each group's misfit is shifted by a normal amount of its own."""
-    edges = ndtri(np.cumsum(counts.sum(axis=0))[:-1] / counts.sum())
-    below = ndtr(edges - rng.normal(0, spread, (exams, len(counts), 1)))
-    return rng.multinomial(counts.sum(axis=1), np.diff(below, prepend=0, append=1))
-
-
-def tail_among(values: Floats, reference: Floats) -> Floats:
-    """The share of the reference, with the value itself, that is at least as large."""
-    smaller = np.searchsorted(np.sort(reference), values)
-    return (len(reference) - smaller + 1) / (len(reference) + 1)
+def _second_stage(
+    people: pl.DataFrame, flagged_groups: pl.Series, request: GroupRequest, notes: list[str]
+) -> pl.DataFrame:
+    """The members of flagged groups, each held against the people of all other groups."""
+    inside = pl.col("group").is_in(flagged_groups.implode()).fill_null(False)
+    members, others = people.filter(inside), people.filter(~inside)
+    tests = members.height if request.over_exam else 1
+    p = divergence.tail_among(members["standard"].to_numpy(), others["standard"].to_numpy())
+    if members.height and tests / (others.height + 1) > request.alpha:
+        notes.append(Note("group_methods.too_few_outside", people=members["id"], outside=others.height))
+    return members.select("row").with_columns(p_adjusted=pl.Series(np.minimum(p * tests, 1.0)))

@@ -12,9 +12,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
-from sidelong.data.notes import Note
 from sidelong.compute.blocks import Block, Scheduler, pair_blocks
+from sidelong.compute.pairs import Links, Sets, search_pairs
 from sidelong.data.exam import Exam
+from sidelong.data.notes import Note
 from sidelong.statistics.pairs.declarations import Index, find_index, find_indices
 from sidelong.statistics.pairs.inputs import Flags, Floats, Inputs, Pairs, Rows, Scorer, Values
 
@@ -95,9 +96,10 @@ class PreparedIndex:
 
         `prepared.pairs_below(alpha / prepared.n_tests)` screens with a Bonferroni bound.
         """
-        work = partial(_block_below, np.log(p))
-        parts = (scheduler or Scheduler()).map(work, self, self.blocks(), "Comparing pairs")
-        return Scored.joined(parts).strongest_first()
+        find, everybody = partial(_links_below, np.log(p), self), Sets.one(np.arange(self.n_people))
+        a, b, _ = search_pairs(find, everybody, scheduler or Scheduler(), BLOCK_SIZE)
+        copiers, sources = (np.append(a, b), np.append(b, a)) if self.index.directional else (a, b)
+        return Scored(copiers, sources, *self.on_pairs(copiers, sources)).strongest_first()
 
 
 def prepare(
@@ -184,9 +186,10 @@ def _undefined(pairs: Pairs) -> Values:
     return Values(*np.full((2, len(pairs.copiers)), np.nan))
 
 
-def _block_below(log_p: float, prepared: PreparedIndex, block: Block) -> Scored:
+def _links_below(log_p: float, prepared: PreparedIndex, block: Block) -> Links:
     scored = prepared.on_block(block)
-    return scored.take(np.flatnonzero(scored.log_p <= log_p))
+    scored = scored.take(np.flatnonzero(scored.log_p <= log_p)).strongest_first()
+    return Links(scored.copiers, scored.sources, -scored.log_p)
 
 
 def _pairs_of(block: Block, ordered: bool) -> Pairs:

@@ -10,14 +10,14 @@ from sidelong.models.model import Floats
 from sidelong.models.sheets import in_standard_order
 from sidelong.simulation import draw_answers
 from sidelong.simulation.planting import scattered_items
-from sidelong.statistics.gain import Part
+from sidelong.statistics.gain.parts import Subtest
 
 _ABLE_SHARE = 0.25
 
 
 def honest_people(
-    suspect: Part, secure: Part, count: int, rng: np.random.Generator
-) -> tuple[Part, Part, Floats]:
+    suspect: Subtest, secure: Subtest, count: int, rng: np.random.Generator
+) -> tuple[Subtest, Subtest, Floats]:
     """Both parts and the abilities of people who answer by the model.
 
     Each takes a real person's blanks, and an ability that is plausible for that person.
@@ -30,11 +30,11 @@ def honest_people(
     answers = draw_answers(model, abilities, rng)
     answers[sheets[like] < 0] = BLANK
     first, second = np.hsplit(answers, [suspect.answers.shape[1]])
-    return Part(suspect.model, first), Part(secure.model, second), abilities
+    return Subtest(suspect.model, first), Subtest(secure.model, second), abilities
 
 
 def plant_copiers(
-    suspect: Part, abilities: Floats, copiers: int, copied: float, rng: np.random.Generator
+    suspect: Subtest, abilities: Floats, copiers: int, copied: float, rng: np.random.Generator
 ) -> np.ndarray:
     """Let people from outside the ablest quarter copy from people in it, in place.
 

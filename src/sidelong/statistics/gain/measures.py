@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sidelong.compute.blocks import Scheduler
-from sidelong.data.errors import SidelongError
+from sidelong.data.arguments import one_of
+from sidelong.statistics.gain.parts import Subtest
 from sidelong.models.abilities import (
     SEARCH_GRID,
     WITHIN_BOUNDS,
@@ -34,17 +35,8 @@ SCORES = (
     "guo_drasgow_z",
     "gated_probability",
 )
+_PARTS = ("suspect", "secure")
 _PRIOR_SDS = {"normal": 1.0, "flat": np.inf}
-
-
-class Part(NamedTuple):
-    """Some items' parameters, and people's answers to them."""
-
-    model: Model
-    answers: Answers
-
-    def rows(self, rows: slice | np.ndarray) -> Part:
-        return Part(self.model, self.answers[rows])
 
 
 class KlSettings(NamedTuple):
@@ -53,16 +45,11 @@ class KlSettings(NamedTuple):
 
     @classmethod
     def checked(cls, prior: str, start: str) -> KlSettings:
-        settings = cls(prior.strip().lower(), start.strip().lower())
-        if settings.prior not in _PRIOR_SDS:
-            raise SidelongError(f"The KL prior must be normal or flat, not {prior!r}.")
-        if settings.start not in ("suspect", "secure"):
-            raise SidelongError(f"KL runs from the suspect or the secure part, not {start!r}.")
-        return settings
+        return cls(one_of("KL prior", prior, _PRIOR_SDS), one_of("part", start, _PARTS))
 
 
 def gain_statistics(
-    suspect: Part, secure: Part, settings: KlSettings, scheduler: Scheduler
+    suspect: Subtest, secure: Subtest, settings: KlSettings, scheduler: Scheduler
 ) -> Iterator[dict[str, Floats]]:
     """Every statistic but the p-value, for one block of people after another."""
     tables = [log_chance_table(part.model, SEARCH_GRID) for part in (suspect, secure)]
@@ -121,7 +108,7 @@ def gated_probability(suspect: Floats, secure: Floats) -> Floats:
 
 
 def likelihood_tests(
-    suspect: Part, secure: Part, on_suspect: Floats, on_secure: Floats, on_all: Floats
+    suspect: Subtest, secure: Subtest, on_suspect: Floats, on_secure: Floats, on_all: Floats
 ) -> dict[str, Floats]:
     """Tests of one ability against two, given the three maximum-likelihood abilities.
 

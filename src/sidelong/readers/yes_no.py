@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-if TYPE_CHECKING:
-    from sidelong.readers.table import Table
+from sidelong.data.notes import Note
+from sidelong.readers.tables import Table
 
 YES_NO = {
     **dict.fromkeys(("1", "true", "t", "yes", "y", "x", "copier", "cheater", "positive"), 1.0),
@@ -25,7 +23,7 @@ def yes_no(table: Table, column: int) -> NDArray[np.float64]:
     text = table.text(column)
     values = as_yes_no(text)
     for index in values.is_null().arg_true():
-        problem = f"{table.header[column]} is {text[index]!r}. Write 1 for yes and 0 for no."
+        problem = Note("gain.not_yes_no", column=table.header[column], given=text[index])
         raise table.error(index, problem)
     return values.to_numpy()
 

@@ -24,8 +24,8 @@ from sidelong.models.abilities import (
     summed_over_answers,
 )
 from sidelong.models.model import Floats, Model
-from sidelong.statistics.gain import Part
-from sidelong.statistics.gain_copies import honest_people
+from sidelong.statistics.gain.parts import Subtest
+from sidelong.statistics.gain.copies import honest_people
 
 SIMULATED_PEOPLE = 100_000
 _TRUSTED_COUNT = 100  # simulated people beyond a deviate for their share to be its p-value
@@ -72,7 +72,7 @@ class HonestGains:
 
     @classmethod
     def simulate(
-        cls, suspect: Part, secure: Part, rng: np.random.Generator, scheduler: Scheduler
+        cls, suspect: Subtest, secure: Subtest, rng: np.random.Generator, scheduler: Scheduler
     ) -> HonestGains:
         first, second, _ = honest_people(suspect, secure, SIMULATED_PEOPLE, rng)
         return cls(np.sort(gain_deviates(first, second, scheduler, "Simulating honest people")))
@@ -116,7 +116,7 @@ class HonestGains:
         return Cohort((centre - usual_centre) / usual_scale, scale / usual_scale, error)
 
 
-def gain_deviates(suspect: Part, secure: Part, scheduler: Scheduler, stage: str) -> Floats:
+def gain_deviates(suspect: Subtest, secure: Subtest, scheduler: Scheduler, stage: str) -> Floats:
     """Skovgaard's r* for the suspect part's weighted score, given the total."""
     tables = [log_chance_table(part.model, SEARCH_GRID) for part in (suspect, secure)]
     # Moving half an item's weight to the secure part makes the tail include the observed score.
@@ -145,7 +145,7 @@ def blatant_deviate(suspect: Model, secure: Model) -> Floats:
     easiness = secure.probabilities([0.0])[0, np.arange(len(rest)), rest]
     hard = np.argsort(-easiness)[len(rest) // 3 :]
     rest[hard] = np.nanargmin(best[1], axis=1)[hard]
-    parts = Part(suspect, top[None].astype(np.int8)), Part(secure, rest[None].astype(np.int8))
+    parts = Subtest(suspect, top[None].astype(np.int8)), Subtest(secure, rest[None].astype(np.int8))
     return gain_deviates(*parts, Scheduler(1), "")
 
 

@@ -5,54 +5,50 @@ Single linkage, cut at a threshold, gives the connected sets of the pairs under 
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import polars as pl
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
-from sidelong.api.groups.request import Findings, Request
-from sidelong.api.screen import screen
 from sidelong.data.errors import SidelongError
 from sidelong.data.exam import Exam
-from sidelong.decide.tables import group_table
+from sidelong.data.notes import Note
 from sidelong.models import Model
-from sidelong.models.choosing import model_for
-from sidelong.statistics.pairs import find_index
+from sidelong.models.choosing import ModelChoice, choice_for_versions, model_for
+from sidelong.statistics.groups.request import GroupFindings, GroupRequest
 from sidelong.statistics.pairs.prepared import prepare
 
 # Pairs times items squared, which is how M4's work grows.
 MOST_WORK = 2e12
 
 
-def find(request: Request) -> Findings:
+def find_clusters(
+    request: GroupRequest, choice: ModelChoice, screened: Callable[[], pl.DataFrame]
+) -> GroupFindings:
+    """`screened` gives the `id` and `group` of those whom the default test flags."""
     exam = request.exam
-    request.check_usable(find_index("m4"))
     parts = [(rows, part) for rows, part in exam.by_version() if part.n_people > 1]
     compared = sum(len(rows) * (len(rows) - 1) // 2 for rows, _ in parts)
     if not compared:
-        raise SidelongError("No two people sat the same version, so there is nothing to compare.")
+        raise SidelongError("group_methods.no_pairs")
     if compared * exam.n_items**2 > MOST_WORK:
-        raise SidelongError(
-            f"M4 for {compared:,} pairs of {exam.n_items:,} items would take too long. Use "
-            "`sidelong screen`, which also finds rings and has no such limit."
-        )
-    models = [model_for(part, request.model or "nominal") for _, part in parts]
+        raise SidelongError("group_methods.too_many_pairs", pairs=compared, count=exam.n_items)
+    choice = choice_for_versions(exam, choice)
+    models = [model_for(part, choice, request.scheduler.threads) for _, part in parts]
     links = pl.concat(_links(request, parts, models, compared))
     links = links.sort("log10_p", "id_a", "id_b")
     needs_confirming = request.over_exam and links.height
-    links = links.with_columns(flagged=_confirmed(links, request) if needs_confirming else True)
-    flagged = links.filter("flagged").with_columns(kind=pl.lit("m4"))
-    members = group_table(exam, flagged).select("group", "id")
+    links = links.with_columns(flagged=_confirmed(links, screened()) if needs_confirming else True)
+    members = _members(exam, links.filter("flagged"))
     numbers = members.select("group", id_a="id", flagged=True)
     links = links.join(numbers, on=["id_a", "flagged"], how="left", maintain_order="left")
 
     notes = [note for model in models for note in model.notes]
-    if doubtful := links.height - flagged.height:
-        notes.append(
-            f"Pairs that M4 links but the default test does not: {doubtful:,}. They are listed, "
-            "but not flagged or clustered, because M4 alone links honest people who share a habit "
-            "or whose answers the model fits badly."
-        )
+    if (doubtful := links.filter(~pl.col("flagged"))).height:
+        people = pl.concat([doubtful["id_a"], doubtful["id_b"]]).unique().sort()
+        notes.append(Note("group_methods.unconfirmed", people=people, count=doubtful.height))
     groups = (
         members.group_by("group")
         .agg(people=pl.len(), ids=pl.col("id").sort().str.join(";"))
@@ -60,10 +56,10 @@ def find(request: Request) -> Findings:
         .select("group", "people", "links", "p_adjusted", pl.lit(True).alias("flagged"), "ids")
         .sort("group")
     )
-    people = exam.ids.to_frame("id").join(members, on="id", how="left", maintain_order="left")
-    return Findings(
+    everybody = exam.ids.to_frame("id").join(members, on="id", how="left", maintain_order="left")
+    return GroupFindings(
         groups,
-        people.with_columns(flagged=pl.col("group").is_not_null()),
+        everybody.with_columns(flagged=pl.col("group").is_not_null()),
         links.drop("a", "b"),
         {"model": models[0].kind, "pairs_compared": compared},
         notes,
@@ -72,7 +68,7 @@ def find(request: Request) -> Findings:
 
 
 def _links(
-    request: Request, parts: list[tuple[np.ndarray, Exam]], models: list[Model], compared: int
+    request: GroupRequest, parts: list[tuple[np.ndarray, Exam]], models: list[Model], compared: int
 ) -> Iterator[pl.DataFrame]:
     for (rows, part), model in zip(parts, models, strict=True):
         m4 = prepare(part, "m4", model)
@@ -96,10 +92,21 @@ def _links(
         )
 
 
-def _confirmed(links: pl.DataFrame, request: Request) -> pl.Series:
+def _members(exam: Exam, links: pl.DataFrame) -> pl.DataFrame:
+    """The `group` and `id` of the linked people. Groups are numbered by their strongest links."""
+    a, b = links["a"].to_numpy(), links["b"].to_numpy()
+    graph = coo_array((np.ones(len(a)), (a, b)), shape=(exam.n_people,) * 2)
+    component = connected_components(graph, directed=False)[1]
+    numbers = pl.DataFrame({"component": component[a]}).unique(maintain_order=True)
+    return (
+        pl.DataFrame({"component": component, "id": exam.ids})
+        .join(numbers.with_row_index("group", offset=1), on="component")
+        .select(pl.col("group").cast(pl.Int64), "id")
+    )
+
+
+def _confirmed(links: pl.DataFrame, found: pl.DataFrame) -> pl.Series:
     """Whether the default test, at the same alpha, also puts both people in one group."""
-    threads, progress = request.scheduler.threads, request.scheduler.progress
-    found = screen(request.exam, request.alpha, threads=threads, progress=progress).groups
     group_of = dict(found.select("id", "group").rows())
     first, second = (
         links[end].replace_strict(group_of, default=None, return_dtype=pl.Int64)
