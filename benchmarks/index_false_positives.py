@@ -2,7 +2,7 @@
 
     python benchmarks/index_false_positives.py [--exams FOLDER]
 
-Prints the table of docs/indices.md. The folder, by default $SIDELONG_EXAMS, holds enem2016/.
+The folder, by default $SIDELONG_EXAMS, holds enem2016/.
 """
 
 import argparse
@@ -20,6 +20,7 @@ from sidelong.statistics.pairs.prepared import prepare_from
 
 LEVELS = np.array([0.01, 0.0001])
 PEOPLE, ITEMS, OPTIONS = 9850, 45, 5
+NAMES = [name for name, index in INDICES.items() if index.has_tail and "times" not in index.needs]
 BATCH = 400  # people are dealt into batches, and all pairs within a batch are scored
 
 
@@ -36,7 +37,7 @@ def count_block(prepared, block):
 
 def rates(exams, rng):
     """For each index, the share of its tests at or below each level, over these exams."""
-    counts = {name: np.zeros(len(LEVELS) + 1) for name, index in INDICES.items() if index.has_tail}
+    counts = {name: np.zeros(len(LEVELS) + 1) for name in NAMES}
     for exam in exams:
         inputs = Inputs(exam.take_people(rng.permutation(exam.n_people)))
         spans = [(n, min(n + BATCH, exam.n_people)) for n in range(0, exam.n_people, BATCH)]

@@ -99,7 +99,7 @@ def main():
     print(f"\nSeconds for all pairs on {available_cores()} cores:\n")
     print("| Index |", *(f"{people:,} people |" for people in given.people))
     print("|---|" + "--:|" * len(given.people))
-    for name in INDICES:
+    for name in (name for name, index in INDICES.items() if "times" not in index.needs):
         parts = (exam.take_people(range(people)) for people in given.people)
         seconds = [all_pairs_seconds(part, name, model, None, time.perf_counter) for part in parts]
         print(f"| `{name}` |", *(f"{each:.2f} |" for each in seconds), flush=True)
