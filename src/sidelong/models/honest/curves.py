@@ -41,6 +41,7 @@ class Curves(NamedTuple):
     table: Floats
     left_out: Floats  # the same, had one person who gave that answer not been in the fit
     chain: Chain
+    key: Mask  # (items, options) completed by what the ablest choose
 
 
 def fit_curves(sheets: Sheets, options: Options, scheduler: Scheduler) -> Curves:
@@ -71,7 +72,8 @@ def fit_curves(sheets: Sheets, options: Options, scheduler: Scheduler) -> Curves
         sds = np.maximum(np.sqrt(spread[offered].mean(axis=0)), _LEAST_SDS)
         usual = completed_key(key, chances[..., _ABLEST])
     table = _with_off_scale(chances, chances, options)
-    return Curves(table, _with_off_scale(_left_out(chances, covariance), chances, options), chain)
+    left_out = _with_off_scale(_left_out(chances, covariance), chances, options)
+    return Curves(table, left_out, chain, usual)
 
 
 def state_posterior(sheets: Sheets, table: Floats, chain: Chain) -> tuple[Floats, Floats]:

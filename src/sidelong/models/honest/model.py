@@ -18,6 +18,8 @@ from sidelong.models.honest.curves import (
     state_posterior,
 )
 from sidelong.models.honest.favourites import TILT_SHARES, tilt_to_favourites
+from sidelong.models.honest.links import NO_LINKS, ItemLinks, find_links
+from sidelong.tuning import LINKS
 from sidelong.models.honest.patterns import find_patterns
 from sidelong.models.honest.sheets import (
     Floats,
@@ -42,9 +44,14 @@ class HonestModel:
     popularity: Floats  # (items, options), against which patterns are judged
     tilt_shares: Floats  # how common each kind of letter preference is
     in_fit: Mask  # (people,) of the sheets that it was fitted to
+    links: ItemLinks = NO_LINKS
+    in_links: Mask | None = None  # (people,) of the sheets that the links were counted in
 
     def predict(self, sheets: Sheets, in_fit: Mask | None = None) -> tuple[Floats, Floats]:
-        """Chances (people, items, options), and how far each answer only follows a pattern."""
+        """Chances (people, items, options), and how far each answer only follows a pattern.
+
+        They suit any sheets, simulated ones too, and so leave out the links between items.
+        """
         earnest, patterned = _without_patterns(sheets, self.popularity)
         chances = self._by_ability(earnest, in_fit)
         self._tilt(earnest, chances)
@@ -54,15 +61,23 @@ class HonestModel:
 
     def chances(self, sheets: Sheets, rows: Rows) -> Floats:
         """Chances (rows, items, options) for some of the sheets that the model was made for."""
-        return self.predict(sheets.take(rows), self.in_fit[rows])[0]
+        return self._predict_own(sheets, rows)[0]
+
+    def with_links(self, sheets: Sheets, rows: Rows) -> HonestModel:
+        """The model in which items depend on each other as they do among these people."""
+        rows = rows[: LINKS.sample]
+        chances, patterned = self.predict(sheets.take(rows), self.in_fit[rows])
+        earnest = np.where(patterned > 0.5, np.int8(BLANK), sheets.answers[rows])
+        counted = np.zeros_like(self.in_fit)
+        counted[rows] = True
+        return replace(self, links=find_links(earnest, chances), in_links=counted)
 
     def rarity(self, sheets: Sheets, scheduler: Scheduler) -> tuple[NDArray[np.float32], Rows]:
         """One over the chance of every answer given, and each person's patterned answers."""
 
         def work(everybody: Sheets, batch: slice) -> None:
-            some = everybody.take(batch)
-            chances, in_pattern = self.predict(some, self.in_fit[batch])
-            rarity[batch] = rarity_of(some.answers, chances)
+            chances, in_pattern = self._predict_own(everybody, batch)
+            rarity[batch] = rarity_of(everybody.answers[batch], chances)
             patterned[batch] = (in_pattern > 0.5).sum(axis=1)
 
         rarity = np.empty(sheets.answers.shape, dtype=np.float32)
@@ -71,8 +86,15 @@ class HonestModel:
         list(replace(scheduler, client=None).map(work, sheets, tasks, "Modelling habits"))
         return rarity, patterned
 
+    def _predict_own(self, sheets: Sheets, rows: Rows | slice) -> tuple[Floats, Floats]:
+        chances, patterned = self.predict(sheets.take(rows), self.in_fit[rows])
+        if self.in_links is not None and len(self.links.child):
+            earnest = np.where(patterned > 0.5, np.int8(BLANK), sheets.answers[rows])
+            self.links.adjust(earnest, chances, self.in_links[rows])
+        return chances, patterned
+
     def _by_ability(self, sheets: Sheets, in_fit: Mask | None) -> Floats:
-        table, left_out, chain = self.curves
+        table, left_out, chain, key = self.curves
         chances = np.empty((len(sheets.answers), *table.shape[:2]), dtype=np.float32)
         inside = np.zeros(len(chances), dtype=np.bool_) if in_fit is None else in_fit
         for chosen, own_table in ((inside, left_out), (~inside, table)):
@@ -81,6 +103,7 @@ class HonestModel:
             posterior = state_posterior(some, own_table, chain)[0]
             predict_answers(some, posterior, table, own_table, theirs)
             chances[chosen] = theirs
+        _match_scores(sheets.answers, key, chances)
         return chances
 
     def _tilt(self, sheets: Sheets, chances: Floats) -> Floats:
@@ -122,6 +145,26 @@ def draw_sheets(like: Sheets, chances: Floats, rng: np.random.Generator) -> Shee
         answers[(left >= 0) & (chances[..., option] > 0)] = option
         left -= chances[..., option]
     return like._replace(answers=np.where(like.answers >= 0, answers, like.answers))
+
+
+def _match_scores(answers: NDArray[np.int8], key: Mask, chances: Floats) -> None:
+    """Shift each person's odds of a right answer until the chances about give their own score.
+
+    Curves from a small class are too flat to do so. A gap of one standard deviation is left alone.
+    """
+    answered = answers >= 0
+    right = np.einsum("piv,iv->pi", chances, key.astype(np.float32)) * answered
+    score = (key[np.arange(len(key)), np.maximum(answers, 0)] & answered).sum(axis=1)
+    gap, variance = score - right.sum(axis=1), (right * (1 - right)).sum(axis=1) + 1
+    rows = np.flatnonzero(gap**2 > variance)
+    target, right = score[rows] - variance[rows] / gap[rows], right[rows]
+    odds = np.ones((len(rows), 1), np.float32)
+    for _ in range(3):
+        shifted = right * odds / (1 + right * (odds - 1))
+        step = (target - shifted.sum(axis=1)) / ((shifted * (1 - shifted)).sum(axis=1) + 1)
+        odds *= np.exp(step)[:, None]
+    shifted = chances[rows] * np.where(key, odds[..., None], 1)
+    chances[rows] = shifted / shifted.sum(axis=2, keepdims=True)
 
 
 def _without_patterns(sheets: Sheets, popularity: Floats) -> tuple[Sheets, Floats]:

@@ -1,0 +1,119 @@
+"""Items whose answers go together beyond ability: parts of one question, near-duplicates, lessons.
+
+An item may depend on an earlier one. Its chances are then those among the other people who gave
+the same earlier answer, shrunk toward what ability predicts. Whoever shares a whole set of
+answers with somebody is among those people, so the set counts about once.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import gammaln
+
+from sidelong.models.honest.sheets import Floats, Mask, Rows
+from sidelong.tuning import LINKS
+
+_MOST_CELLS = 1_000_000  # of the tables of two items' options; it limits how far back to look
+_ITEMS_AT_ONCE = 64
+_NEGLIGIBLE = 0.1
+
+
+class ItemLinks(NamedTuple):
+    """One entry a link. The tables are (links, the parent's options, the child's options)."""
+
+    child: Rows
+    parent: Rows
+    weight: Floats  # the chance that the link is real
+    strength: Floats  # how many people ability's prediction is worth
+    observed: Floats
+    expected: Floats
+
+    def adjust(self, answers: NDArray[np.int8], chances: Floats, counted: Mask) -> None:
+        """Condition `chances` on the parents' answers. `counted` people are in the tables."""
+        change = np.zeros_like(chances) if len(self.child) else 0
+        options = np.arange(chances.shape[2])
+        for child, parent, weight, strength, observed, expected in zip(*self, strict=True):
+            rows = np.flatnonzero((answers[:, parent] >= 0) & (answers[:, child] >= 0))
+            context, plain = answers[rows, parent], chances[rows, child]
+            seen = observed[context] - (answers[rows, child, None] == options) * counted[rows, None]
+            usual = _shares(expected)[context]
+            linked = plain * (seen / usual + strength)
+            change[rows, child] += weight * (linked / linked.sum(axis=1, keepdims=True) - plain)
+        chances += change
+
+    def sets(self) -> list[Rows]:
+        """The items joined by links that are more likely real than not."""
+        root: dict[int, int] = {}
+        likely = np.bincount(self.child, self.weight)[self.child] > 0.5
+        for child, parent in zip(self.child[likely], self.parent[likely], strict=True):
+            root.setdefault(child, root.setdefault(parent, parent))
+        return [np.sort([i for i in root if root[i] == r]) for r in sorted(set(root.values()))]
+
+
+NO_LINKS = ItemLinks(*np.empty((6, 0), np.int64))
+
+
+def find_links(answers: NDArray[np.int8], chances: Floats) -> ItemLinks:
+    """Weigh each item's possible parents, under odds of a link that are learnt from all items."""
+    _, items, options = chances.shape
+    chosen = (answers[..., None] == np.arange(options)).astype(np.float32)
+    chances = chances * (answers >= 0)[..., None]
+    reach = int(np.clip(_MOST_CELLS // (items * options**2), LINKS.near, max(items - 1, LINKS.near)))
+    log_factors = np.full((items, reach, len(LINKS.strengths)), -np.inf)  # by distance, from 1
+    for first in range(1, items, _ITEMS_AT_ONCE):
+        children = np.arange(first, min(first + _ITEMS_AT_ONCE, items))
+        parents = np.arange(max(first - reach, 0), children[-1])
+        distance = children - parents[:, None]
+        p, c = np.nonzero((distance > 0) & (distance <= reach))
+        observed, expected = (
+            np.tensordot(chosen[:, parents], each[:, children], (0, 0))[p, :, c]
+            for each in (chosen, chances)
+        )
+        log_factors[children[c], distance[p, c] - 1] = _log_factors(observed, expected)
+    weights = _posterior(log_factors)
+    child, back = np.nonzero(weights.sum(axis=2) > _NEGLIGIBLE)
+    parent, kept = child - back - 1, weights[child, back]
+    tables = (np.einsum("plu,plv->luv", chosen[:, parent], x[:, child]) for x in (chosen, chances))
+    # The parents that are dropped leave their weight to those that are kept.
+    weight = kept.sum(axis=1)
+    scale = weights.sum(axis=(1, 2))[child] / np.bincount(child, weight)[child]
+    strength = np.exp(kept @ np.log(LINKS.strengths) / weight)
+    return ItemLinks(child, parent, weight * scale, strength, *tables)
+
+
+def _shares(expected: Floats) -> Floats:
+    return (expected + 1e-4) / (expected + 1e-4).sum(axis=-1, keepdims=True)
+
+
+def _log_factors(observed: Floats, expected: Floats) -> Floats:
+    """(pairs, strengths): Dirichlet around the expected shares, against those shares."""
+    cells = np.nonzero(observed)
+    counts, shares, people = observed[cells], _shares(expected)[cells], observed.sum(axis=2)
+    factors = []
+    for strength in LINKS.strengths:
+        prior = strength * shares.astype(np.float64)
+        terms = gammaln(counts + prior) - gammaln(prior) - counts * np.log(shares)
+        totals = gammaln(people.astype(np.float64) + strength) - gammaln(strength)
+        factors.append(np.bincount(cells[0], terms, len(observed)) - totals.sum(axis=1))
+    return np.column_stack(factors)
+
+
+def _posterior(log_factors: Floats) -> Floats:
+    """Each item's chance of each parent and strength: the one before, a near one, or any."""
+    distance = np.arange(1, log_factors.shape[1] + 1)
+    possible = np.isfinite(log_factors)
+    priors = [possible & (distance <= most)[:, None] for most in (1, LINKS.near, np.inf)]
+    priors = [each / np.maximum(each.sum(axis=(1, 2), keepdims=True), 1) for each in priors]
+    top = np.maximum(log_factors.max(axis=(1, 2), keepdims=True), 0)
+    by_range = np.array(priors) * np.exp(log_factors - top)
+    fits = np.vstack([np.exp(-top).ravel(), by_range.sum(axis=(2, 3))])
+    usual = np.array([1 - 3 * LINKS.share, *[LINKS.share] * 3])
+    shares = usual
+    for _ in range(30):
+        total = shares @ fits
+        counts = (shares[:, None] * fits / total).sum(axis=1) + LINKS.pseudo_items * usual
+        shares = counts / counts.sum()
+    return np.tensordot(shares[1:], by_range, 1) / (shares @ fits)[:, None, None]
