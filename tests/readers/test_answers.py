@@ -28,7 +28,7 @@ SMALL = "id,Q1,Q2,Q3\na,A,B,C\nb,A,C,D\nc,B,B,D\n"
         "A,B,C\n",
         "KEY,A,B,C\n",
         "item,key\nQ1,1\nQ2,2\nQ3,3\n",
-        "Q1,A,4,Algebra,Y,M\nQ2,B,4,Algebra,Y,M\nQ3,C,4,Algebra,P,M\n",
+        "Q1,A,4,Algebra,Y,M\nQ2,B,4,Algebra,Y,M\nQ3,C,4,Algebra,Y,M\n",
     ],
 )
 def test_key_files(content, save):

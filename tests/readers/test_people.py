@@ -52,7 +52,7 @@ def test_first_finished_attempt_by_time(save):
 
 def test_last_scan_counts_and_absentees_do_not(save):
     rows = "StudentID,Stu1,PriKey1\n1,B,A\n2,,A\n1,A,A\n3,C,A\n"
-    exam = read(save(rows))
+    exam = read(save(rows), attempts="last")
     assert scores_of(exam) == {"1": 1, "3": 0}
     assert any("absent" in note and "row 3" in note for note in exam.notes)
 

@@ -50,7 +50,7 @@ SAVED = {
 def blocks(request, monkeypatch):
     if request.param != "one block":
         monkeypatch.setattr(delimited, "BLOCK_BYTES", 100)
-        monkeypatch.setattr(delimited, "POLARS_FROM_BYTES", 1)
+        monkeypatch.setattr(delimited, "_HEAD_BYTES", 60)
 
 
 @pytest.mark.parametrize("how", SAVED)

@@ -21,19 +21,26 @@ Command = Callable[..., None]
 # The arguments of `sidelong.read`, each with what stands for its value and its help.
 _OPTIONS = {
     "key": ("FILE", "The right answers: a file (item,key), or a string such as BDACA."),
-    "id_column": ("COLUMN", "The column that identifies a person."),
+    "id_column": ("COLUMN", "The column that identifies a person: its header or number."),
     "items": ("COLUMNS", "The columns of answers, such as Q1:Q40 or 'CH*,MT*'."),
     "key_column": ("COLUMNS", "The column or columns that hold the key on every row."),
+    "key_row": ("ROW", "The row that holds the key: its number in the file, or its id."),
     "drop": ("ITEMS", "Items to leave out altogether."),
     "blanks": ("CODES", "More codes for no answer, such as 7,Z. '' turns off the usual ones."),
-    "attempts": ("RULE", "Which of a person's sheets counts: first, last or best."),
+    "attempts": ("RULE", "Which of a person's sheets counts: first, last, best or separate."),
     "version_column": ("COLUMN", "The column that says which version a person sat, or none."),
     "version_map": ("FILE", "Item and option order by version, to screen across versions."),
     "teams": ("FILE", "Who was allowed to work together: a file (id,team) or a column."),
     "fixed_width": ("LAYOUT", "Character positions, such as id=1-9,answers=11-70."),
     "sheet": ("NAME", "The sheet of a workbook."),
+    "encoding": ("NAME", "The encoding of files that are not UTF-8, such as cp1254."),
+    "marks": ("yes|no", "Whether the cells are marks earned on each question."),
+    "times": ("FILE", "The seconds spent on each item, laid out like the answers."),
+    "first_answers": ("FILE", "The answers before erasing, laid out like the answers."),
+    "date_order": ("dmy|mdy", "Whether 3/4/2026 has the day or the month first."),
+    "exam_column": ("COLUMN", "In a table with a row an answer, the column that names the quiz."),
 }
-_LISTS = ("items", "key_column", "drop", "blanks")
+_LISTS = ("items", "key_column", "key_row", "drop", "blanks")
 
 
 def one_list(repeats: list[str] | None) -> str | None:
@@ -66,6 +73,13 @@ def reads_exam(command: Command) -> Command:
 def reads_exams(command: Command) -> Command:
     """As `reads_exam`, but pass a Reader, for a command that reads no exam or several."""
     return _reading(command, _file_argument(), lambda reader: reader)
+
+
+def reads_files(command: Command) -> Command:
+    """As `reads_exams`, but FILE may be given several times, so the Reader has a list of paths."""
+    text = "The answers: a table, workbook or export. Several, a folder or a TOML file are a course."
+    files = Annotated[list[Path], typer.Argument(metavar="FILE...", help=text)]
+    return _reading(command, _parameter("exam_file", files), lambda reader: reader)
 
 
 def reads_base_exam(command: Command) -> Command:
@@ -105,7 +119,7 @@ def _base_exam(reader: Reader) -> Exam | None:
         return reader()
     if given := reader.given():
         flag = {"items": "base-items"}.get(given[0], given[0])
-        raise SidelongError(f"--{flag} says how to read an exam, so it needs --base FILE.")
+        raise SidelongError("reading.needs_base", option=f"--{flag}")
     return None
 
 

@@ -37,6 +37,7 @@ class Booklets:
     of_person: NDArray[np.int32]  # (people,) which booklet
     item_order: NDArray[np.int16]  # (booklets, items) the item seen first, second, ...
     option_position: NDArray[np.int8] | None = None  # (booklets, items, options) 0 = first bubble
+    item_position: NDArray[np.int16] | None = None  # (booklets, items) the printed line, or -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,11 +61,15 @@ class Exam:
     seats : columns `room` (string), `row`, `seat` (integers), null where unknown.
     teams : people with the same number from 0 up were allowed to work together; -1 for none.
     times : (people, items) float32 seconds, NaN where unknown.
-    first_answers : like `answers`, before anything was erased.
+    first_answers : like `answers`, before anything was erased. An answer that nobody kept is
+        DOUBLE_MARK there and in `later_attempts`: wrong, and never a match.
     sittings : columns `started` and `submitted` (datetimes), null where unknown.
     later_attempts : sheets that these people handed in afterwards; its ids may repeat.
     marks : the file held marks on each question, so options are marks and full marks is right.
     name : what the exam is called, such as its file's name without the ending.
+    filing : where there are versions, aligned or not: the one under which each sheet is filed
+        (`version`), the one on record (`recorded_version`, null if unknown), and its score under
+        that one (`recorded_score`).
     right_wrong : the file held 0/1 scores, so every item has the options "0" and "1".
     layout : what the file was taken for, in words.
     notes : sentences on what was assumed or left out.
@@ -93,6 +98,7 @@ class Exam:
     later_attempts: Exam | None = None
     marks: bool = False
     name: str | None = None
+    filing: pl.DataFrame | None = None
 
     @staticmethod
     def from_array(answers: Any, key: Any = None, **options: Any) -> Exam:
@@ -169,6 +175,7 @@ class Exam:
             times=None if self.times is None else self.times[rows],
             first_answers=None if self.first_answers is None else self.first_answers[rows],
             sittings=None if self.sittings is None else self.sittings[rows],
+            filing=None if self.filing is None else self.filing[rows],
             later_attempts=None,
         )
 
@@ -180,11 +187,12 @@ class Exam:
         booklets = self.booklets
         if booklets:
             seen_at = np.argsort(booklets.item_order, axis=1)[:, columns]
-            position = booklets.option_position
+            position, lines = booklets.option_position, booklets.item_position
             booklets = Booklets(
                 booklets.of_person,
                 np.argsort(seen_at, axis=1).astype(np.int16),
                 None if position is None else position[:, columns, :width],
+                None if lines is None else lines[:, columns],
             )
         return replace(
             self,

@@ -4,9 +4,37 @@
 every layout's sheets through the same steps: key, blanks, people, versions, options.
 """
 
-from sidelong.readers.api import from_array, from_frame, read
+from sidelong.readers.api import (
+    check,
+    check_exams,
+    from_array,
+    from_frame,
+    preview,
+    read,
+    read_exams,
+)
+from sidelong.readers.layout import Column, Layout, Preview, Reading
+from sidelong.readers.posted import Posted, read_posted
 from sidelong.readers.seats import with_seats
 from sidelong.readers.tables import Table, read_table
 from sidelong.readers.words import select_names
 
-__all__ = ["Table", "from_array", "from_frame", "read", "read_table", "select_names", "with_seats"]
+__all__ = [
+    "Column",
+    "Layout",
+    "Posted",
+    "Preview",
+    "Reading",
+    "Table",
+    "check",
+    "check_exams",
+    "from_array",
+    "from_frame",
+    "preview",
+    "read",
+    "read_exams",
+    "read_posted",
+    "read_table",
+    "select_names",
+    "with_seats",
+]

@@ -12,10 +12,10 @@ from dataclasses import replace
 import numpy as np
 
 from sidelong.data.errors import SidelongError
+from sidelong.data.notes import Note
 from sidelong.readers.keys import Key
 from sidelong.readers.marks import DIGITS, LETTERS, as_marks, is_several
 from sidelong.readers.sheets import NO_ANSWER, Item, Request, Sheets
-from sidelong.readers.words import listing
 
 # Below this share of answers with several marks, an item is not select-all.
 SELECT_ALL_SHARE = 0.1
@@ -80,7 +80,9 @@ def in_the_alphabet_of(key: Key, sheets: Sheets, request: Request) -> Key:
         return key
     for theirs, ours in ((LETTERS[:9], DIGITS), (DIGITS, LETTERS[:9])):
         if set("".join(filter(None, marks))) <= set(theirs) and singles <= set(ours):
-            request.notes.append(f"The key's {theirs[0]} was read as {ours[0]}, and so on.")
+            request.notes.append(
+                Note("key.digits_for_letters" if ours == DIGITS else "key.letters_for_digits")
+            )
             swap = str.maketrans(theirs, ours)
             cells = {
                 version: [
@@ -100,9 +102,12 @@ def check_fit(accepted: list[frozenset[str]], sheets: Sheets, origin: str) -> No
     if len(alien) > max(len(keyed) / 2, 1):
         item, labels = alien[0]
         raise SidelongError(
-            f"{origin} does not match the answers in {sheets.people.name}: for the item "
-            f"{listing([item.name])} it has {listing(sorted(labels))}, but people answered "
-            f"{listing(sorted(item.given))}. Write the key as the answers are written."
+            "key.alien",
+            key=origin,
+            file=sheets.people.file,
+            items=[item.name],
+            written=sorted(labels),
+            given=sorted(item.given),
         )
 
 

@@ -2,48 +2,74 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Any
-
-import numpy as np
+import inspect
+from collections.abc import Sequence
+from typing import Any, TypedDict, Unpack
 
 from sidelong.data.errors import SidelongError
-from sidelong.data.exam import Exam, Source
-from sidelong.readers import attempts as repeats
-from sidelong.readers import headers, layouts, limits
-from sidelong.readers.build import build
-from sidelong.readers.coded import Coded
-from sidelong.readers.key_input import read_key
-from sidelong.readers.keys import Key
-from sidelong.readers.layouts import fixed
-from sidelong.readers.layouts.strings import STRINGS, split
-from sidelong.readers.seats import with_seats
-from sidelong.readers.sheets import Dialect, Item, Request, Sheets
-from sidelong.readers.tables import File, Table, read_table
-from sidelong.readers.tables.frames import cell_text, is_frame, series_of, table_of
-from sidelong.readers.teams import with_teams
-from sidelong.readers.version_map import read_version_map
-from sidelong.readers.words import listing, plain
+from sidelong.data.exam import Exam
+from sidelong.readers import layouts
+from sidelong.readers.arrays import array_sheets
+from sidelong.readers.layout import Preview, Reading
+from sidelong.readers.reading import readings
+from sidelong.readers.tables import File
+from sidelong.readers.tables.frames import is_frame, table_of
+
+
+class _Options(TypedDict, total=False):
+    id_column: str | int | None
+    key_column: str | Sequence[str] | None
+    drop: str | Sequence[str] | None
+    blanks: str | Sequence[Any] | None
+    attempts: str | None
+    version_column: str | int | None
+    version_map: Any
+    teams: Any
+    seats: Any
+    fixed_width: Any
+    sheet: str | None
+    key_row: str | int | Sequence[str | int] | None
+    encoding: str | None
+    marks: bool | str | None
+    times: Any
+    first_answers: Any
+    date_order: str | None
+    exam_column: str | int | None
+    name: str | None
+
+
+class ReadOptions(_Options, total=False):
+    """The options of `read`, for the functions that pass them on."""
+
+    items: str | Sequence[str] | None
+    ids: Sequence[Any] | None
 
 
 def read(
     path: Any,
     key: Any = None,
     *,
-    id_column: str | None = None,
+    id_column: str | int | None = None,
     items: str | Sequence[str] | None = None,
     key_column: str | Sequence[str] | None = None,
     drop: str | Sequence[str] | None = None,
     blanks: str | Sequence[Any] | None = None,
     attempts: str | None = None,
-    version_column: str | None = None,
+    version_column: str | int | None = None,
     version_map: Any = None,
     teams: Any = None,
     seats: Any = None,
     fixed_width: Any = None,
     sheet: str | None = None,
+    key_row: str | int | Sequence[str | int] | None = None,
+    encoding: str | None = None,
+    marks: bool | str | None = None,
+    times: Any = None,
+    first_answers: Any = None,
+    date_order: str | None = None,
+    exam_column: str | int | None = None,
+    name: str | None = None,
+    ids: Sequence[Any] | None = None,
 ) -> Exam:
     """Read an exam. The layout is recognised; `exam.layout` and `exam.notes` say how it was read.
 
@@ -54,19 +80,29 @@ def read(
     key : a file or frame (item, key, and perhaps version), a string such as "BDACA", a mapping
         of item to answer, or a sequence. A list in place of an answer accepts each of them. A key
         that names its items also selects them. Not needed where the file holds a key or points.
-    id_column : the column that identifies a person.
+    id_column : the column that identifies a person. Any column may go by its number, as "#2".
     items : the columns of answers: names, ranges ("Q1:Q40") or patterns ("CH*").
     key_column : the column or columns that hold the key on every row.
     drop : items to leave out, written like `items`.
     blanks : more codes for "no answer". An empty list turns off the usual ones.
-    attempts : which of a person's sheets counts: "first", "last" or "best".
+    attempts : which of a person's sheets counts: "first", "last" or "best". With "separate",
+        each is a person of its own.
     version_column : the column that says who sat which version, or "none".
     version_map : a file or frame (version, item, position, options) that aligns the versions.
     teams : who was allowed to work together: a column, a file or frame (id, team), a mapping of
         id to team, or lists of ids.
-    seats : a file or frame (id, room, row, seat).
+    seats : a file or frame (id, room, row, seat), or a chart of the room.
     fixed_width : each field's characters, counting from 1, such as "id=1-9,answers=11-70".
     sheet : the sheet of a workbook.
+    key_row : the row or rows that hold the key, by their numbers in the file or their ids.
+    encoding : of the text files that are not UTF-8, such as "cp1254".
+    marks : whether the cells are the marks earned on each question.
+    times : the seconds spent on each item, laid out like the answers. 0 or empty is unknown.
+    first_answers : the answers before erasing, laid out like the answers.
+    date_order : "dmy" or "mdy", for dates such as 3/4/2026.
+    exam_column : in a table with a row an answer, the column that names the quiz, or "none".
+    name : what to call the exam; by default its file's name.
+    ids : for an array, the id of each row.
 
     Raises
     ------
@@ -78,81 +114,48 @@ def read(
     >>> exam.ids.to_list(), exam.scores.tolist()
     (['007', '008'], [2, 0])
     """
-    if attempts is not None and (attempts := attempts.casefold()) not in repeats.RULES:
-        raise SidelongError(f"--attempts must be first, last or best, not {attempts!r}.")
-    if isinstance(blanks, int | float):
-        blanks = [blanks]
-    path = _by_person(path)
-    request = Request(id_column, items, key_column, drop, blanks, attempts, version_column)
-    written = None if key is None else read_key(key, request)
-    order = None if version_map is None else read_version_map(version_map)
-    # With a map, the key names the original items and not the file's columns.
-    guide = None if order else written
-    if isinstance(path, Sheets):
-        sheets, request = path, replace(request, keep_empty_sheets=True)
-    elif isinstance(path, str | os.PathLike):
-        sheets, own = _read_file(File.open(path), guide, fixed_width, sheet, request)
-        written = written or own
-    elif is_frame(path):
-        sheets = layouts.recognise(read_table(path), guide, request)
-    else:
-        sheets, request = _array_sheets(path, None, None), replace(request, keep_empty_sheets=True)
-        sheets = layouts.chosen_items(sheets, request)
-    table = sheets.people
-    exam = build(sheets, written, order, request)
-    sources = table.sources("responses") + (written.sources if written else ())
-    notes = (*table.notes, *(order.table.notes if order else ()), *request.notes)
-    exam = replace(
-        exam,
-        notes=tuple(dict.fromkeys(notes)),
-        sources=sources + (order.table.sources("version map") if order else ()),
-    )
-    if teams is not None:
-        exam = with_teams(exam, teams)
-    typed = _as_typed(
-        exam.sources,
-        key=key if isinstance(key, str) else None,
-        id_column=id_column,
-        items=items,
-        key_column=key_column,
-        drop=drop,
-        blanks=blanks,
-        attempts=attempts,
-        version_column=version_column,
-        teams=teams if isinstance(teams, str) else None,
-        fixed_width=fixed_width,
-        sheet=sheet,
-    )
-    exam = replace(exam, read_with=typed)
-    return exam if seats is None else with_seats(exam, seats)
+    return _only(readings(**locals())).exam
 
 
-def from_frame(frame: Any, key: Any = None, **options: Any) -> Exam:
+def check(path: Any, key: Any = None, **options: Unpack[ReadOptions]) -> Reading:
+    """Read an exam as `read` does, with the same options, and tell how it was read.
+
+    >>> reading = check({"who": ["007", "008"], "Q1": ["A", "B"], "Q2": ["C", "C"]}, "AC")
+    >>> reading.layout.id_column, reading.layout.item_columns, reading.exam.n_people
+    ('who', ('Q1', 'Q2'), 2)
+    """
+    return _only(check_exams(path, key, **options))
+
+
+def check_exams(path: Any, key: Any = None, **options: Unpack[ReadOptions]) -> list[Reading]:
+    """As `check`, with a reading for each quiz where a long table holds several."""
+    arguments = inspect.signature(read).bind(path, key, **options)
+    arguments.apply_defaults()
+    return readings(**arguments.arguments)
+
+
+def read_exams(path: Any, key: Any = None, **options: Unpack[ReadOptions]) -> list[Exam]:
+    """As `read`, with an exam for each quiz where a long table holds several."""
+    return [reading.exam for reading in check_exams(path, key, **options)]
+
+
+def preview(path: Any, *, sheet: str | None = None, encoding: str | None = None) -> Preview:
+    """The top of a file's table, even where no exam can be read from it."""
+    return Preview.of(layouts.table_of_answers(File.open(path, encoding), sheet))
+
+
+def _only(found: list[Reading]) -> Reading:
+    if len(found) > 1:
+        raise SidelongError("reading.several_exams", exams=[each.exam.name for each in found])
+    return found[0]
+
+
+def from_frame(frame: Any, key: Any = None, **options: Unpack[ReadOptions]) -> Exam:
     """An exam from a pandas or Polars frame, in any layout and with any option of `read`.
 
     None, NaN and "" are blanks. A pandas index holds the ids, unless a column does.
     """
     return read(frame if is_frame(frame) else table_of(frame), key, **options)
-
-
-def _by_person(data: Any) -> Any:
-    """Records, or a mapping of id to a string of answers, as columns. Anything else as it is."""
-    if isinstance(data, Mapping) and data and all(isinstance(row, str) for row in data.values()):
-        return {"id": list(data), "answers": list(data.values())}
-    if isinstance(data, list | tuple) and data and all(isinstance(row, Mapping) for row in data):
-        names = dict.fromkeys(name for row in data for name in row)
-        return {name: [row.get(name) for row in data] for name in names}
-    return data
-
-
-def _as_typed(files: Sequence[Source], **options: Any) -> tuple[tuple[str, str], ...]:
-    """The options that name no file, as they would be typed on the command line."""
-    roles = {file.role for file in files}
-    return tuple(
-        (name, value if isinstance(value, str) else ",".join(map(str, value)))
-        for name, value in options.items()
-        if isinstance(value, str | list | tuple) and name not in roles
-    )
 
 
 def from_array(
@@ -162,7 +165,7 @@ def from_array(
     ids: Sequence[Any] | None = None,
     items: Sequence[Any] | None = None,
     versions: Sequence[Any] | None = None,
-    **options: Any,
+    **options: Unpack[_Options],
 ) -> Exam:
     """An exam from an array with a row a person and a column an item, or from a string a person.
 
@@ -173,63 +176,4 @@ def from_array(
     >>> from_array([[1, 3, 2], [1, 4, None]], key=[1, 3, 4]).scores.tolist()
     [2, 1]
     """
-    return read(_array_sheets(answers, ids, items, versions), key, **options)
-
-
-def _read_file(
-    file: File, key: Key | None, fixed_width: Any, sheet: str | None, request: Request
-) -> tuple[Sheets, Key | None]:
-    """The file's sheets, and the key that it holds apart from them."""
-    if fixed_width is not None:
-        return layouts.chosen_items(
-            fixed.read_fixed(file, fixed_width, key, request), request
-        ), None
-    if fixed.is_iteman(file):
-        sheets, own = fixed.read_iteman(file, request)
-        return layouts.chosen_items(sheets, request), own
-    table = layouts.table_of_answers(file, sheet)
-    titles = [title for title in table.other_sheets if plain(title) in headers.KEY]
-    if key is not None or not titles:
-        return layouts.recognise(table, key, request), None
-    own = read_key(file.path, request, titles[0])
-    request.notes.append(f"The key comes from the sheet {titles[0]}.")
-    return layouts.recognise(table, own, request), own
-
-
-def _array_sheets(answers: Any, ids: Any, items: Any, versions: Any = None) -> Sheets:
-    name = "The array"
-    array = answers if isinstance(answers, np.ndarray) else np.array(answers, dtype=object)
-    if array.ndim == 1 and len(array) and all(isinstance(row, str) for row in array):
-        lines = table_of({"answers": array}, name)
-        columns = split(lines, 0, Request(), 0, STRINGS)
-    elif array.ndim == 0:
-        raise SidelongError(
-            f"A {type(answers).__name__} cannot be read. Give a path, a data frame or an array."
-        )
-    elif array.ndim == 2 and array.size:
-        limits.check_limit(name, array.shape[0], limits.PEOPLE, "people")
-        limits.check_limit(name, array.shape[1], limits.ITEMS, "items")
-        columns = [Coded.of(series_of(column)) for column in array.T]
-    else:
-        raise SidelongError(
-            "The answers must have a row a person and a column an item, with rows of equal "
-            f"length. These have the shape {array.shape}."
-        )
-    count = len(array)
-    about = {"id": np.arange(1, count + 1) if ids is None else ids}
-    if versions is not None:
-        about["version"] = versions
-    names = [cell_text(item) for item in (range(1, len(columns) + 1) if items is None else items)]
-    if len(set(names)) != len(columns) or len(names) != len(columns):
-        raise SidelongError(
-            f"The answers have {len(columns)} items, so give as many different names, not "
-            f"{listing(names)}."
-        )
-    for title, values in about.items():
-        if len(values) != count:
-            raise SidelongError(
-                f"There are {count} people but {len(values)} {title}s. Give one each."
-            )
-    people: Table = table_of(about, name)
-    dialect = Dialect("an array", numbered=items is None)
-    return Sheets(dialect, people, [Item(*pair) for pair in zip(names, columns, strict=True)])
+    return read(array_sheets(answers, ids, items, versions), key, **options)

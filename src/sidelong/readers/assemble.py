@@ -9,16 +9,17 @@ import polars as pl
 from numpy.typing import NDArray
 
 from sidelong.data.errors import SidelongError
-from sidelong.data.exam import Booklets, Exam
+from sidelong.data.exam import DOUBLE_MARK, NOT_SHOWN, Booklets, Exam
+from sidelong.data.notes import Note
 from sidelong.readers import accepted as right
 from sidelong.readers import versions
 from sidelong.readers.keys import ANY_VERSION, Key
-from sidelong.readers.options import Accepted, encode
+from sidelong.readers.options import Accepted, encode, in_options
 from sidelong.readers.sheets import Request, Sheets
 from sidelong.readers.version_fit import best_fitting, check_alignment, check_keys_fit
 from sidelong.readers.version_map import CHECK_THE_MAP, VersionMap
 from sidelong.readers.versions import UNKNOWN, Versions
-from sidelong.readers.words import counted, listing, select_names
+from sidelong.readers.words import counted, listing
 
 
 def assemble(
@@ -36,8 +37,11 @@ def assemble(
         exam, double_marks = _across_versions(sheets, ids, sat, key, order, request)
     if double_marks:
         request.notes.append(
-            f"{counted(double_marks, 'double mark')} on single-answer items counted as wrong, and "
-            "never as a match."
+            Note(
+                "reading.double_marks",
+                count=double_marks,
+                people=exam.ids.filter((exam.answers == DOUBLE_MARK).any(axis=1)),
+            )
         )
     return exam, sheets
 
@@ -45,9 +49,8 @@ def assemble(
 def dropped_items(sheets: Sheets, request: Request) -> list[int]:
     if not request.drop:
         return []
-    places = select_names(request.drop, sheets.names, f"items of {sheets.people.name}")
-    names = listing(sheets.items[place].name for place in places)
-    request.notes.append(f"Dropped {counted(len(places), 'item')}, as asked: {names}.")
+    places = sheets.named(request.drop)
+    request.notes.append(Note("left_out.dropped", items=[sheets.items[n].name for n in places]))
     return places
 
 
@@ -70,7 +73,7 @@ def _accepted(sheets: Sheets, sat: Versions, key: Key | None) -> Accepted | None
         only = next(iter(key.cells.values())) if len(key.cells) == 1 else None
         cells = key.cells.get(name) or key.cells.get(ANY_VERSION) or only
         if cells is None:
-            raise SidelongError(f"{key.origin} has no answers for version {name}. Add them.")
+            raise SidelongError("key.version_missing", key=key.origin, version=name)
         pairs = zip(cells, part.items, strict=True)
         accepted.append([None if e is None else right.from_cells(e, item) for e, item in pairs])
         right.check_fit([labels or frozenset() for labels in accepted[-1]], sheets, key.origin)
@@ -84,6 +87,12 @@ def _unaligned(
     sat = replace(sat, of_person=np.maximum(sat.of_person, 0))
     options, answers, keys, double_marks = encode(sheets, sat.parts(sheets), accepted)
     exam = Exam(ids, tuple(sheets.names), options, answers, keys)
+    if any(item.times is not None for item in sheets.items):
+        times = np.column_stack([item.seconds for item in sheets.items])
+        exam = replace(exam, times=np.where(answers == NOT_SHOWN, np.float32("nan"), times))
+    if any(item.first for item in sheets.items):
+        first = in_options([item.first or item.answers for item in sheets.items], exam)
+        exam = replace(exam, first_answers=np.where(answers == NOT_SHOWN, answers, first))
     if len(sat.names) > 1:
         exam = replace(exam, version=sat.of_person, version_names=sat.names)
     return exam, double_marks
@@ -95,8 +104,36 @@ def scores_of(
     sat = _versions(sheets, key, order, replace(request, notes=[]))
     exam, _ = _unaligned(sheets, ids, sat, _accepted(sheets, sat, key))
     if exam.keys is None:
-        raise SidelongError("The best attempt cannot be told without a key. Give one with --key.")
+        raise SidelongError("reading.best_needs_key")
     return exam.scores
+
+
+def further_sheets(
+    exam: Exam, sheets: Sheets, ids: pl.Series, order: VersionMap | None, request: Request
+) -> Exam:
+    """Sheets that are not the exam's own, with its items, options and keys."""
+    quiet = replace(request, notes=[])
+    if order is not None:
+        sat = versions.stated_versions(sheets, list(order.placings), quiet)
+        known = sat.of_person != UNKNOWN
+        sheets, ids = sheets.take(known), ids.filter(known)
+        names = sat.names if sat.names[0] in order.placings else tuple(order.placings)
+        sheets, _ = order.align(sheets, Versions(names, sat.of_person[known]), None, quiet)
+    by_name = {item.name: item for item in sheets.items}
+    items = [by_name[name] for name in exam.items]
+    answers = in_options([item.answers for item in items], exam)
+    further = Exam(ids, exam.items, exam.options, answers, exam.keys)
+    if exam.times is not None:
+        further = replace(further, times=np.column_stack([item.seconds for item in items]))
+    if exam.version is None:
+        return further
+    if exam.keys is None:
+        version = versions.stated_versions(sheets, list(exam.version_names), quiet).of_person
+    else:
+        scores = [replace(further, keys=key[None]).scores for key in exam.keys]
+        version = np.argmax(scores, axis=0).astype(np.int32)
+    further = replace(further, version=version, version_names=exam.version_names)
+    return further.take_people(np.flatnonzero(version != UNKNOWN))
 
 
 def _settle_versions(
@@ -151,7 +188,7 @@ def _across_versions(
     sheets, accepted = order.align(sheets, sat, _accepted(sheets, sat, key), request)
     kept = sorted(set(range(len(sheets.items))) - set(dropped_items(sheets, request)))
     if not kept:
-        raise SidelongError("Every item was dropped. Name fewer with --drop.")
+        raise SidelongError("reading.all_dropped")
     sheets, accepted = sheets.select(kept), accepted and [[accepted[0][n] for n in kept]]
     one = Versions(("",), np.zeros(len(ids), dtype=np.int32))
     exam, double_marks = _unaligned(sheets, ids, one, accepted)

@@ -12,10 +12,11 @@ from collections.abc import Collection
 from dataclasses import replace
 from functools import lru_cache
 
+from sidelong.data.notes import Note
 from sidelong.readers.marks import are_marks, as_marks
 from sidelong.readers.sheets import SPOILED, Item, Request, Sheets
 from sidelong.readers.tables.frames import cell_text
-from sidelong.readers.words import listing, tidy, whole
+from sidelong.readers.words import tidy, whole
 
 _SYMBOLS = frozenset(("-", "--", "---", "\u2013", "\u2014", ".", "*", "**", "?", "_", "#"))
 _WORDS = re.compile(
@@ -83,14 +84,12 @@ def without_blank_codes(sheets: Sheets, keyed: Collection[str], request: Request
                 return ""
             return label
 
-        item = replace(item, answers=item.answers.map(meaning))
+        item = item.relabelled(meaning)
         return replace(item, marks=not sheets.dialect.verbatim and are_marks(telling(item)))
 
     items = [cleared(item) for item in items]
     if found:
-        request.notes.append(
-            f'Read as blank: {listing(sorted(found))}. To read them as options, give --blanks "".'
-        )
+        request.notes.append(Note("reading.blank_codes", codes=sorted(found)))
     return replace(sheets, items=items)
 
 

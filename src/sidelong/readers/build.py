@@ -3,70 +3,120 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from sidelong.data.errors import SidelongError
-from sidelong.data.exam import Exam
+from sidelong.data.exam import DOUBLE_MARK, Exam
+from sidelong.data.notes import Note
 from sidelong.readers import accepted as right
-from sidelong.readers import attempts, limits, people, spelling, versions
-from sidelong.readers.assemble import assemble, dropped_items, scores_of
+from sidelong.readers import attempts, companions, limits, people, spelling, versions
+from sidelong.readers.assemble import assemble, dropped_items, further_sheets, scores_of
 from sidelong.readers.blanks import without_blank_codes
-from sidelong.readers.keys import ANY_VERSION, Key, fit_key, take_key_rows
+from sidelong.readers.dots import with_dots_as_right
+from sidelong.readers.key_rows import point_out_key_row, take_key_rows
+from sidelong.readers.keys import ANY_VERSION, Key, fit_key
 from sidelong.readers.options import is_essay
 from sidelong.readers.sheets import Request, Sheets
+from sidelong.readers.sittings import read_sittings
+from sidelong.readers.tables import Table
 from sidelong.readers.version_map import VersionMap
-from sidelong.readers.words import counted, listing
 
 
-def build(sheets: Sheets, key: Key | None, order: VersionMap | None, request: Request) -> Exam:
-    where = sheets.people.name
+class Built(NamedTuple):
+    exam: Exam
+    roles: dict[int, str]  # what the columns that describe people turned out to be
+    key_rows: tuple[int, ...]
+
+
+def build(
+    sheets: Sheets,
+    key: Key | None,
+    order: VersionMap | None,
+    request: Request,
+    times: Table | None = None,
+    first_answers: Sheets | None = None,
+) -> Built:
+    where = sheets.people.file
     limits.check_limit(where, len(sheets.items), limits.ITEMS, "items")
-    sheets = spelling.tidied(sheets)
-    ids, id_column = people.identify(sheets.people, sheets.dialect, request)
+    if sheets.aligned and request.version_column is None and order is None:
+        request = replace(request, version_column="none")
+    ids, id_column, by_name = people.identify(sheets.people, sheets.dialect, request)
+    version_column = versions.version_column(sheets.people, request)
+    sittings, roles = read_sittings(sheets, request)
+    sheets = replace(sheets, sittings=sittings)
+    for role, place in (("id", id_column), ("version", version_column)):
+        roles |= {} if place is None else {sheets.people.file_columns[place]: role}
 
-    keep, key_rows = take_key_rows(sheets, ids, versions.version_column(sheets.people, request))
-    if key and key_rows:
-        request.notes.append("The KEY row was left out, and the key that was given was used.")
-    sheets, ids, key = sheets.take(keep), ids.filter(keep), key or key_rows
+    keep, own_key, key_rows = take_key_rows(sheets, ids, version_column, request)
+    if key and own_key:
+        request.notes.append(Note("left_out.key_row", rows=key_rows))
+    sheets, ids, by_name = sheets.take(keep), ids.filter(keep), by_name.filter(keep)
     if not len(ids):
-        raise SidelongError(f"{where} has no people, only a key. Check that it is the right file.")
+        raise SidelongError("reading.only_a_key", file=where)
+    if not own_key:
+        point_out_key_row(sheets, ids, request)
+    key = key or own_key
+    ids = people.numbered_where_missing(ids, sheets.people, request)
+    if times is not None:
+        sheets = companions.with_times(sheets, ids, times, request)
+    if first_answers is not None:
+        sheets = companions.with_first_answers(sheets, ids, first_answers, request)
+    sheets, key, right_wrong = _cleaned(sheets, key, order, request)
+
+    keep = attempts.present(sheets, ids, request)
+    every, ids, by_name = sheets.take(keep), ids.filter(keep), by_name.filter(keep)
+    counted = attempts.one_each(
+        every, ids, by_name, lambda: scores_of(every, ids, key, order, request), request
+    )
+    limits.check_limit(where, int(counted.kept.sum()), limits.PEOPLE, "people")
+    kept_ids = counted.ids.filter(counted.kept)
+    exam, sheets = assemble(every.take(counted.kept), kept_ids, key, order, request)
+    if right_wrong:
+        exam = _as_right_wrong(exam)
+    if counted.later.any():
+        later = every.take(counted.later)
+        further = further_sheets(exam, later, counted.ids.filter(counted.later), order, request)
+        exam = replace(exam, later_attempts=further if further.n_people else None)
+    if counted.namesakes is not None:
+        exam = replace(
+            exam,
+            teams=counted.namesakes[
+                counted.ids.is_in(exam.ids.implode()).to_numpy() & counted.kept
+            ],
+        )
+    _note_scoring(exam, sheets, key, request)
+    if id_column is not None and sheets.people.header[id_column].casefold() not in ("id", ""):
+        request.notes.append(Note("reading.id_column", column=sheets.people.header[id_column]))
+    exam = replace(
+        exam,
+        attributes=people.attributes_of(sheets.people, id_column),
+        layout=sheets.dialect.name,
+        sittings=sheets.sittings,
+        marks=sheets.dialect.graded,
+    )
+    return Built(exam, roles, key_rows)
+
+
+def _cleaned(
+    sheets: Sheets, key: Key | None, order: VersionMap | None, request: Request
+) -> tuple[Sheets, Key | None, bool]:
+    """The multiple-choice items in one spelling, their key, and whether they are 0/1 scores."""
+    sheets = spelling.tidied(sheets)
     if key and order:
         key = order.printed_key(key)
     if key:
         key, sheets = fit_key(key, sheets, request)
+    sheets, key = with_dots_as_right(sheets, key, request)
     sheets = without_blank_codes(sheets, right.written_labels(key, sheets), request)
     sheets = spelling.spelled_alike(sheets)
     if order is None:
         sheets, key = _multiple_choice(sheets, key, request)
-    right_wrong = _holds_scores(sheets, key)
-    if right_wrong:
-        key = Key("The key", {ANY_VERSION: [("1",)] * len(sheets.items)})
-        request.notes.append(
-            "The answers are all 0 or 1, and were read as wrong and right. Without the options "
-            "that people chose, copying is much harder to detect: export those if you can. If "
-            "0 and 1 are options, give the key."
-        )
-    elif key:
-        key = right.in_the_alphabet_of(key, sheets, request)
-
-    ids = people.numbered_where_missing(ids, sheets.people, request)
-    keep = attempts.present(sheets, request)
-    sheets, ids = sheets.take(keep), ids.filter(keep)
-    keep = attempts.one_each(
-        sheets, ids, lambda: scores_of(sheets, ids, key, order, request), request
-    )
-    sheets, ids = sheets.take(keep), ids.filter(keep)
-    limits.check_limit(where, len(ids), limits.PEOPLE, "people")
-
-    exam, sheets = assemble(sheets, ids, key, order, request)
-    if right_wrong:
-        exam = _as_right_wrong(exam)
-    _note_scoring(exam, sheets, key, request)
-    if id_column is not None and sheets.people.header[id_column].casefold() not in ("id", ""):
-        request.notes.append(f"Ids come from the column {sheets.people.header[id_column]}.")
-    attributes = people.attributes_of(sheets.people, id_column)
-    return replace(exam, attributes=attributes, layout=sheets.dialect.name)
+    if _holds_scores(sheets, key):
+        request.notes.append(Note("reading.right_wrong"))
+        return sheets, Key("The key", {ANY_VERSION: [("1",)] * len(sheets.items)}), True
+    return sheets, key and right.in_the_alphabet_of(key, sheets, request), False
 
 
 def _multiple_choice(
@@ -84,16 +134,12 @@ def _multiple_choice(
             essays.append(place)
         elif not item.given and not keyed and not (item.key and any(item.key.used)):
             unused.append(place)
-    for places, kind in ((essays, "essay or free-text question"), (unused, "unanswered item")):
+    for places, code in ((essays, "left_out.essays"), (unused, "left_out.unanswered")):
         if places:
-            names = listing(sheets.items[place].name for place in places)
-            request.notes.append(f"Left out {counted(len(places), kind)}: {names}.")
+            request.notes.append(Note(code, items=[sheets.items[place].name for place in places]))
     kept = sorted(set(range(len(sheets.items))) - dropped - {*essays, *unused})
     if not kept:
-        raise SidelongError(
-            f"{sheets.people.name} has no multiple-choice items left: they are all essays, "
-            "unanswered or dropped. Check the file, or name the columns of answers with --items."
-        )
+        raise SidelongError("reading.nothing_left", file=sheets.people.file)
     return sheets.select(kept), key and key.select(kept)
 
 
@@ -110,21 +156,26 @@ def _as_right_wrong(exam: Exam) -> Exam:
     keys = np.zeros((1 if exam.keys is None else len(exam.keys), exam.n_items, 2), dtype=np.bool_)
     keys[..., 1] = True
     options = (("0", "1"),) * exam.n_items
-    return replace(exam, answers=answers, options=options, keys=keys, right_wrong=True)
+    first = exam.first_answers
+    if first is not None:
+        # Where everybody ended with one score, the other is no option yet.
+        other = np.array([labels == ("0",) for labels in exam.options])
+        was_right = np.where(first >= 0, replace(exam, answers=first).right, other)
+        first = np.where((first >= 0) | (first == DOUBLE_MARK), was_right, first).astype(np.int8)
+    exam = replace(exam, answers=answers, first_answers=first)
+    return replace(exam, options=options, keys=keys, right_wrong=True)
 
 
 def _note_scoring(exam: Exam, sheets: Sheets, key: Key | None, request: Request) -> None:
     if exam.keys is None:
         if sheets.dialect.key_advice:
-            request.notes.append(f"The file holds no key. {sheets.dialect.key_advice}")
+            request.notes.append(Note("key.none", advice=sheets.dialect.key_advice))
         return
     if key is None and all(item.key is None for item in sheets.items):
-        request.notes.append("The key was worked out from the points that each answer earned.")
+        request.notes.append(Note("key.from_points"))
     counts = exam.keys.sum(axis=2).max(axis=0)
     names = np.array(exam.items, dtype=object)
     if len(unscored := names[counts == 0]):
-        request.notes.append(
-            f"Compared but not scored, for want of a right answer: {listing(unscored)}."
-        )
+        request.notes.append(Note("key.unscored", items=unscored))
     if len(several := names[counts > 1]):
-        request.notes.append(f"More than one answer counts as right on: {listing(several)}.")
+        request.notes.append(Note("key.several", items=several))

@@ -120,5 +120,10 @@ class Coded:
         codes[rows] = len(self.labels)
         return Coded([*self.labels, label], codes)
 
+    def where(self, rows: NDArray[np.bool_], other: Coded) -> Coded:
+        """A copy with the other's labels in these rows."""
+        both = Coded.joined([self, other])
+        return Coded(both.labels, np.where(rows, *both.codes.reshape(2, -1)[::-1]))
+
     def text(self) -> pl.Series:
         return pl.Series(self.labels, dtype=pl.String).gather(self.codes)

@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 import numpy as np
+import polars as pl
 
 from sidelong.data.exam import BLANK, NOT_SHOWN, Exam
+from sidelong.readers.layout import Layout
 from sidelong.readers.words import counted, listing
 
 ITEM_HEADER = ("item", "options", "key", "right", "blank")
 
 
-def overview(exam: Exam) -> list[str]:
+def overview(exam: Exam, layout: Layout | None = None) -> list[str]:
     lines = [
         f"Layout: {exam.layout}",
         f"People: {exam.n_people:,} ({listing(exam.ids.head(3))}{', ...' * (exam.n_people > 3)})",
@@ -32,6 +34,22 @@ def overview(exam: Exam) -> list[str]:
         sizes = np.bincount(exam.version, minlength=len(exam.version_names))
         pairs = zip(exam.version_names, sizes, strict=True)
         lines.append(f"Versions: {listing(f'{name} ({size:,})' for name, size in pairs)}")
+    if exam.times is not None:
+        lines.append(f"Times: for {np.isfinite(exam.times).mean():.0%} of the answers")
+    if exam.first_answers is not None:
+        lines.append(f"First answers: {(exam.first_answers != exam.answers).sum():,} were changed")
+    if exam.sittings is not None and len(stamps := pl.concat(exam.sittings).drop_nulls()):
+        lines.append(f"Sat: from {stamps.min()!s} to {stamps.max()!s}")
+    if layout is not None:
+        parts = {
+            "Encoding": layout.encoding,
+            "Sheet": layout.sheet,
+            "Id column": layout.id_column,
+            "Version column": layout.version_column,
+            "Key row": listing(layout.key_rows),
+            "Columns of answers": listing(layout.item_columns),
+        }
+        lines += [f"{title}: {part}" for title, part in parts.items() if part]
     if exam.attributes is not None:
         lines.append(f"Other columns, not read as answers: {listing(exam.attributes.columns, 20)}")
     if exam.n_people < 3:

@@ -40,6 +40,11 @@ KEY = _words("""
     losung clave gabarito
 """)
 POINTS = _words("points pointsearned earnedpoints score mark marks iscorrect correct")
+SECONDS = _words("""
+    seconds secs sec responsetime responsetimeseconds rt timespent timeseconds itemtime latency time
+    duration times
+""")
+EXAM = _words("quiz exam test assessment quizname examname testname quizid examid testid")
 POSITION = _words("position order sequence slot")
 
 _ABOUT_PEOPLE = frozenset(

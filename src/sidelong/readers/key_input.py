@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,23 +13,22 @@ import numpy as np
 import polars as pl
 
 from sidelong.data.errors import SidelongError
+from sidelong.data.exam import Source
 from sidelong.readers import headers
 from sidelong.readers.keys import ANY_VERSION, Cells, Key, key_of, version_label
 from sidelong.readers.sheets import Request
-from sidelong.readers.tables import Table, read_table
+from sidelong.readers.tables import File, Table, read_table
 from sidelong.readers.tables.frames import cell_text, is_frame
+from sidelong.readers.tables.grid import hits
 from sidelong.readers.words import item_number, plain, tidy, whole
+
+_PRETEST = re.compile(r"(is)?(pretest|pilot|fieldtest|trial|unscored|experimental|tryout)(item)?")
+_NO = ("n", "no", "0", "false", "f", "na", "operational", "scored")
 
 
 def read_key(key: Any, request: Request, sheet: str | None = None) -> Key:
     if isinstance(key, os.PathLike) or (isinstance(key, str) and _is_path(key)):
-        wanted = (*headers.ITEM, *headers.KEY, *headers.ANSWER, *headers.VERSION)
-        table = read_table(key, wanted=wanted, headerless=True, sheet=sheet)
-        if table.plain_header[:1] == ["key"] and len(table.header) > 2 and not len(table):
-            # The word opens a row of answers, and is no header.
-            table = read_table(key, headerless=True, sheet=sheet)
-        request.notes.extend(table.notes)
-        return replace(_from_table(table), sources=table.sources("key"))
+        return _from_file(File.open(key, request.encoding), request, sheet)
     if isinstance(key, str):
         versions = re.findall(r"(\w+)=([^=]+?)(?:[,; ]+(?=\w+=)|$)", key) or [(ANY_VERSION, key)]
         return Key("The key", {version_label(name): _split(text) for name, text in versions})
@@ -39,8 +39,42 @@ def read_key(key: Any, request: Request, sheet: str | None = None) -> Key:
     if is_frame(key):
         return _from_table(read_table(key))
     if not isinstance(key, Iterable):
-        raise SidelongError(f"The key {key!r} must be a path, a string, a mapping or a sequence.")
+        raise SidelongError("key.wrong_type", given=key)
     return Key("The key", {ANY_VERSION: [_alternatives(cell) for cell in key]})
+
+
+def _from_file(file: File, request: Request, sheet: str | None) -> Key:
+    if file.is_text and file.utf8.lstrip().startswith(b"{"):
+        source = Source("key", file.path, file.sha256.result())
+        return replace(_from_json(file, request), origin=str(file.path), sources=(source,))
+    wanted = (*headers.ITEM, *headers.KEY, *headers.ANSWER, *headers.VERSION)
+    table = file.table(wanted, lambda row: hits(row, wanted) > 0, sheet=sheet)
+    if table.plain_header[:1] == ["key"] and len(table.header) > 2 and not len(table):
+        # The word opens a row of answers, and is no header.
+        table = file.table((), lambda row: False, sheet=sheet)
+    request.notes.extend(table.notes)
+    return replace(_from_table(table), sources=table.sources("key"))
+
+
+def _from_json(file: File, request: Request) -> Key:
+    """OMRChecker's evaluation.json, in which q1..12 stands for twelve names, or item to answer."""
+    try:
+        content = json.loads(file.utf8)
+        if "options" not in content:
+            return _from_mapping(content)
+        options = content["options"]
+        if "answer_key_csv_path" in options:
+            return read_key(file.path.parent / options["answer_key_csv_path"], request)
+        names = []
+        for name in options["questions_in_order"]:
+            run = re.fullmatch(r"(.*?)(\d{1,4})\.{2,3}(\d{1,4})", name)
+            numbers = range(int(run[2]), int(run[3]) + 1) if run else ()
+            names += [f"{run[1]}{n}" for n in numbers] if run else [name]
+        return _from_mapping(dict(zip(names, map(str, options["answers_in_order"]), strict=True)))
+    except SidelongError:
+        raise
+    except (ValueError, KeyError, TypeError):
+        raise SidelongError("key.bad_json", file=file.path) from None
 
 
 def _is_path(text: str) -> bool:
@@ -108,17 +142,16 @@ def _from_table(table: Table) -> Key:
     if item is not None:
         if "" in columns[item]:
             index = columns[item].index("")
-            raise table.error(index, "the item has no name. Name it, or remove the row.")
+            raise table.error(index, "reading.unnamed_item")
+        excluded, pretest, flags = _set_apart(table.header, columns, item, answer)
+        others = [n for n in others if n not in flags]
         keys = [(versions, answer)] if answer is not None else _key_columns(table, others, versions)
         entries = [
             (label, whole(name), cell)
             for labels, place in keys
             for label, name, cell in zip(labels, columns[item], columns[place], strict=True)
         ]
-        include = table.find("inclusion", "include")
-        flags = zip(columns[item], [] if include is None else columns[include], strict=False)
-        excluded = tuple(name for name, flag in flags if flag.upper() in ("N", "NO"))
-        return replace(key_of(table.name, entries), excluded=excluded)
+        return replace(key_of(table.name, entries), excluded=excluded, pretest=pretest)
     if answer is not None:
         cells: dict[str, Cells] = {}
         for label, cell in zip(versions, columns[answer], strict=True):
@@ -132,6 +165,31 @@ def _from_table(table: Table) -> Key:
         for label, cell in zip(versions, columns[place], strict=True)
     ]
     return key_of(table.name, entries)
+
+
+def _set_apart(
+    header: Sequence[str], columns: list[list[str]], item: int, answer: int | None
+) -> tuple[tuple[str, ...], tuple[str, ...], set[int]]:
+    """The items that are excluded, those that are pretested, and the columns that say so."""
+    excluded, pretest, places = set(), set(), set()
+    for place, (title, cells) in enumerate(zip(map(plain, header), columns, strict=True)):
+        if place in (item, answer):
+            continue
+        for name, cell in zip(map(whole, columns[item]), map(whole, cells), strict=True):
+            said = plain(cell)
+            if title in ("inclusion", "include") and said in _NO:
+                excluded.add(name)
+            elif (
+                _PRETEST.fullmatch(said)
+                or (_PRETEST.fullmatch(title) and said and said not in _NO)
+                or (title in ("scored", "operational") and said in _NO[:5])
+                or (title in ("inclusion", "include", "status") and said == "p")
+            ):
+                pretest.add(name)
+            else:
+                continue
+            places.add(place)
+    return tuple(excluded), tuple(pretest), places
 
 
 def _key_columns(
@@ -165,6 +223,7 @@ def _from_bare_columns(origin: str, columns: list[list[str]]) -> Key:
     if len(rows) > 2 and not numbered[0] and all(numbered[1:]) and not item_number(rows[0][0]):
         rows = rows[1:]
     # An Iteman control file: item, key, options, domain, inclusion, type.
-    excluded = tuple(row[0] for row in rows if len(row) >= 5 and row[4].upper() == "N")
+    titles = ["inclusion" if n == 4 else "" for n in range(len(rows[0]))]
+    excluded, pretest, _ = _set_apart(titles, list(map(list, zip(*rows, strict=True))), 0, 1)
     entries = [(ANY_VERSION, whole(row[0]), row[1]) for row in rows]
-    return replace(key_of(origin, entries), excluded=excluded)
+    return replace(key_of(origin, entries), excluded=excluded, pretest=pretest)

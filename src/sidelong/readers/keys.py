@@ -6,19 +6,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-import polars as pl
-
 from sidelong.data.errors import SidelongError
 from sidelong.data.exam import Source
-from sidelong.readers.sheets import NO_ANSWER, Request, Sheets
-from sidelong.readers.words import counted, listing, match_names, tidy, whole
+from sidelong.data.notes import Note
+from sidelong.readers.sheets import Request, Sheets
+from sidelong.readers.words import match_names, tidy, whole
 
 ANY_VERSION = ""
-_KEY_ROW = (
-    r"(?i)^(?:(?:answer|scoring)[ _]?key|key|correct(?: answers?)?|solution)"
-    r"(?:[ _:(-]+(?:version |form )?(\w{1,2})\)?|(\d{1,2}))?:?$"
-)
 
 # For each item the cells that were written for it. None where a version lacks the item.
 Cells = list[tuple[str, ...] | None]
@@ -31,6 +25,7 @@ class Key:
     names: list[str] | None = None  # None where the key goes by position
     excluded: tuple[str, ...] = ()
     sources: tuple[Source, ...] = ()
+    pretest: tuple[str, ...] = ()  # named items that are compared but not scored
 
     def select(self, places: Sequence[int | None]) -> Key:
         cells = {
@@ -51,53 +46,20 @@ def version_label(text: str | None) -> str:
     return label.lstrip("0") or "0" if label.isdecimal() else label
 
 
-def take_key_rows(
-    sheets: Sheets, ids: pl.Series, version_column: int | None
-) -> tuple[np.ndarray, Key | None]:
-    """Which rows are people, and the key that the rows named KEY hold."""
-    people = sheets.people
-    names = ids
-    unnamed = ids.str.contains("^(0+|9+)$").fill_null(True)
-    if unnamed.any():
-        # A scanner's key sheet has a dummy number, and KEY where the name would be.
-        theirs = people.take(unnamed.to_numpy())
-        for place in range(len(people.header)):
-            text = theirs.text(place)
-            is_key = text.str.contains(_KEY_ROW).fill_null(False)
-            if is_key.any():
-                names = names.clone().scatter(
-                    unnamed.arg_true().filter(is_key), text.filter(is_key)
-                )
-    rows = names.str.contains(_KEY_ROW).fill_null(False).to_numpy()
-    entries = []
-    for row in np.flatnonzero(rows).tolist():
-        stated = "" if version_column is None else people.text(version_column)[row]
-        suffix = re.fullmatch(_KEY_ROW, names[row])
-        version = version_label(stated or (suffix and (suffix[1] or suffix[2])))
-        for item in sheets.items:
-            label = item.answers.labels[item.answers.codes[row]]
-            entries.append((version, item.name, "" if label in NO_ANSWER else label))
-    return ~rows, key_of("The KEY row", entries) if entries else None
-
-
 def fit_key(key: Key, sheets: Sheets, request: Request) -> tuple[Key, Sheets]:
     """The items that the key covers, and the key with one entry for each of them."""
-    count, where = len(sheets.items), sheets.people.name
+    count, where = len(sheets.items), sheets.people.file
     if key.names is None:
         if key.length != count:
             raise SidelongError(
-                f"{key.origin} has {counted(key.length, 'answer')}, but {where} has "
-                f"{counted(count, 'item')} ({listing(sheets.names)}). Give one answer an item, "
-                "name the items in a key file (item,key), or name their columns with --items."
+                "key.length", key=key.origin, count=key.length, file=where, items=sheets.names
             )
         return key.select(range(count)), sheets
     places = find_items(key.names, sheets)
     unknown = [name for name, place in zip(key.names, places, strict=True) if place is None]
     if unknown and (request.items is None or len(unknown) == len(places)):
         raise SidelongError(
-            f"{key.origin} names {counted(len(unknown), 'item')} that {where} does not have, or "
-            f"has twice: {listing(unknown)}. Its items are {listing(sheets.names)}. Make the "
-            "names agree, or check that the key belongs to this exam."
+            "key.unknown_items", key=key.origin, unknown=unknown, file=where, items=sheets.names
         )
     entry = {place: number for number, place in enumerate(places) if place is not None}
     if sheets.dialect.numbered and len(entry) == count:
@@ -106,10 +68,16 @@ def fit_key(key: Key, sheets: Sheets, request: Request) -> tuple[Key, Sheets]:
     kept = list(range(count)) if request.items is not None else sorted(entry)
     kept = [n for n in kept if n not in entry or key.names[entry[n]] not in key.excluded]
     if left := [sheets.items[n].name for n in sorted(set(range(count)) - set(kept))]:
-        request.notes.append(
-            f"Left out {counted(len(left), 'item')} that the key does not include: {listing(left)}."
-        )
-    return key.select([entry.get(place) for place in kept]), sheets.select(kept)
+        request.notes.append(Note("left_out.not_in_key", items=left))
+    pretest = [n for n in kept if n in entry and key.names[entry[n]] in key.pretest]
+    if pretest:
+        request.notes.append(Note("key.pretest", items=[sheets.items[n].name for n in pretest]))
+    key = key.select([entry.get(place) for place in kept])
+    cells: dict[str, Cells] = {
+        version: [e and ("",) if n in pretest else e for n, e in zip(kept, row, strict=True)]
+        for version, row in key.cells.items()
+    }
+    return replace(key, cells=cells), sheets.select(kept)
 
 
 def find_items(names: Sequence[str], sheets: Sheets) -> list[int | None]:
@@ -129,7 +97,7 @@ def find_items(names: Sequence[str], sheets: Sheets) -> list[int | None]:
 def key_of(origin: str, entries: Sequence[tuple[str, str, str]]) -> Key:
     """From (version, item, cell). An item that is listed twice has two accepted answers."""
     if not entries:
-        raise SidelongError(f"{origin} has no answers. Give it a row an item: item,key.")
+        raise SidelongError("key.empty", key=origin)
     place = {name: n for n, name in enumerate(dict.fromkeys(name for _, name, _ in entries))}
     cells: dict[str, Cells] = {}
     for version, name, cell in entries:

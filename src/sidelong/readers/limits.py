@@ -1,5 +1,7 @@
 """The largest input that is read. Anything past these is refused before the work begins."""
 
+from pathlib import Path
+
 from sidelong.data.errors import SidelongError
 
 FILE_BYTES = 4 * 2**30
@@ -10,9 +12,6 @@ COLUMNS = 32_000  # exports spend up to six columns on an item
 OPTIONS = 127  # an answer is stored in one signed byte
 
 
-def check_limit(name: str, count: int, limit: int, what: str) -> None:
+def check_limit(file: Path | str, count: int, limit: int, what: str) -> None:
     if count > limit:
-        raise SidelongError(
-            f"{name} has {count:,} {what}, and the limit is {limit:,}. Split the exam into "
-            "parts, such as sittings or subjects, and read each by itself."
-        )
+        raise SidelongError("tables.limit", file=file, count=count, limit=limit, what=what)

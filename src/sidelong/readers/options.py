@@ -9,14 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sidelong.data.errors import SidelongError
-from sidelong.data.exam import BLANK, DOUBLE_MARK, NOT_SHOWN
+from sidelong.data.exam import BLANK, DOUBLE_MARK, NOT_SHOWN, Exam
 from sidelong.readers import limits
 from sidelong.readers.accepted import SELECT_ALL_SHARE, share_of_several
+from sidelong.readers.coded import Coded
 from sidelong.readers.marks import is_several
 from sidelong.readers.sheets import SPOILED, UNSEEN, Dialect, Item, Sheets
 from sidelong.readers.spelling import choices_in
 from sidelong.readers.threads import in_threads
-from sidelong.readers.words import listing, natural
+from sidelong.readers.words import natural
 
 # For each version and item, the accepted answers. None where the version lacks the item.
 Accepted = list[list[frozenset[str] | None]]
@@ -42,7 +43,7 @@ class Encoded(NamedTuple):
 def is_essay(item: Item, dialect: Dialect) -> bool:
     """Whether people wrote their own answers, instead of choosing among a few."""
     given = item.given
-    if item.essay or item.marks or not given:
+    if item.essay or item.marks or dialect.graded or not given:
         return item.essay
     people = sum(given.values())
     choices = {choice for label in given for choice in choices_in(label, dialect)}
@@ -97,6 +98,19 @@ def encode(sheets: Sheets, parts: Sequence[Part], accepted: Accepted | None) -> 
     return Encoded(options, answers, keys if keys.any() else None, sum(double_marks))
 
 
+def in_options(cells: Sequence[Coded], exam: Exam) -> NDArray[np.int8]:
+    """Further answers, a column an item, as the exam's options.
+
+    An answer that is none of them is wrong and matches nobody, as a double mark does.
+    """
+
+    def column(answers: Coded, options: tuple[str, ...]) -> NDArray[np.int8]:
+        index = {label: n for n, label in enumerate(options)} | {"": BLANK, UNSEEN: NOT_SHOWN}
+        return answers.each(lambda label: index.get(label, DOUBLE_MARK), np.int8)
+
+    return np.column_stack(list(map(column, cells, exam.options)))
+
+
 def _has_digit_runs(sheets: Sheets) -> bool:
     """Whether 13 means the bubbles 1 and 3. It does not where there is an option 10."""
     labels = {label for item in sheets.items for label in item.given if label.isdecimal()}
@@ -138,9 +152,13 @@ def _options(
         rarest = labels[limits.OPTIONS :]
         if not marks or not all(is_several(label) and chosen[label] < np.inf for label in rarest):
             raise SidelongError(
-                f"In {sheets.people.name}, the item {listing([items[0].name])} has "
-                f"{len(labels):,} different answers, and the limit is {limits.OPTIONS} options. "
-                "If it is not multiple choice, leave it out with --drop."
+                "reading.too_many_options",
+                file=sheets.people.file,
+                items=[items[0].name],
+                count=len(labels),
+                limit=limits.OPTIONS,
             )
     labels = labels[: limits.OPTIONS] or ["?"]
+    if sheets.dialect.graded and labels != ["?"]:
+        return tuple(sorted(labels, key=float))
     return tuple(sorted(labels, key=lambda label: (marks and len(label) > 1, natural(label))))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from dataclasses import replace
 from typing import Any
@@ -10,11 +11,13 @@ import numpy as np
 import polars as pl
 
 from sidelong.data.exam import Exam
+from sidelong.data.notes import Note
 from sidelong.readers.coded import Coded
 from sidelong.readers.marks import LETTERS
-from sidelong.readers.rosters import listed_people
-from sidelong.readers.tables import Table
-from sidelong.readers.words import counted, whole
+from sidelong.readers.rosters import listed_people, side_table
+from sidelong.readers.seat_chart import read_chart
+from sidelong.readers.tables import File, Table
+from sidelong.readers.words import whole
 
 _ROOM = ("room", "hall", "venue", "classroom", "location")
 _SITTING = ("sitting", "session", "shift")
@@ -27,13 +30,14 @@ def with_seats(exam: Exam, seats: Any) -> Exam:
 
     `room` is optional. Rows and seats are numbers or letters (A is 1), and without a column
     `row` a seat may be written like C12. People who are not listed have no known seat.
+    A file may also be a chart of the room, with an id or a name in each seat's cell.
 
     >>> from sidelong.readers import from_array
     >>> exam = from_array([list("AB"), list("AC")], ids=["ann", "bo"])
     >>> with_seats(exam, {"id": ["bo", "ann"], "seat": ["B3", "A1"]}).seats.rows()
     [('', 1, 1), ('', 2, 3)]
     """
-    table, rows, notes = listed_people(exam, seats, (*_ROOM, *_ROW, *_SEAT), "seating plan")
+    table, rows, notes = listed_people(_as_list(exam, seats), exam.ids)
     seat = table.text(table.require(*_SEAT))
     if table.find(*_ROW) is None:
         parts = seat.str.extract_groups(r"^([A-Za-z]{1,2}|\d+[ ./-])[ -]?(\d+)$").struct.unnest()
@@ -54,12 +58,8 @@ def with_seats(exam: Exam, seats: Any) -> Exam:
     plan = plan.with_columns(pl.col("room").min().over(pl.col("room").str.to_lowercase()))
     seated = plan["row"].is_not_null() & plan["seat"].is_not_null()
     for clash, problem in (
-        (pl.Series(rows), "this person already has a seat. Remove one of the rows."),
-        (
-            plan.to_struct(),
-            "somebody else has this seat. Correct it, or tell rooms and sittings apart with the "
-            "columns room and sitting.",
-        ),
+        (pl.Series(rows), "rosters.two_seats"),
+        (plan.to_struct(), "rosters.seat_taken"),
     ):
         distinct = pl.DataFrame({"clash": clash, "plan": plan.to_struct(), "who": rows})
         again = ~clash.is_first_distinct() & distinct.to_struct().is_first_distinct() & seated
@@ -67,14 +67,22 @@ def with_seats(exam: Exam, seats: Any) -> Exam:
             raise table.error(again.arg_true()[0], problem)
     places = np.full(exam.n_people, len(plan))
     places[rows[seated.to_numpy()]] = seated.arg_true().to_numpy()
-    if unknown := int((places == len(plan)).sum()):
-        notes.append(f"The seating plan has no seat for {counted(unknown, 'person', 'people')}.")
+    if (unknown := places == len(plan)).any():
+        notes.append(Note("rosters.no_seat", people=exam.ids.filter(unknown)))
     return replace(
         exam,
         seats=pl.concat([plan, plan.clear(1)])[places],
         notes=(*exam.notes, *notes),
         sources=(*(s for s in exam.sources if s.role != "seats"), *table.sources("seats")),
     )
+
+
+def _as_list(exam: Exam, seats: Any) -> Table:
+    if isinstance(seats, str | os.PathLike):
+        file = File.open(seats, dict(exam.read_with).get("encoding"))
+        if (chart := read_chart(file, exam)) is not None:
+            return chart
+    return side_table(exam, seats, (*_ROOM, *_ROW, *_SEAT))
 
 
 def _numbers(table: Table, cells: pl.Series, what: str) -> pl.Series:
@@ -94,7 +102,7 @@ def _numbers(table: Table, cells: pl.Series, what: str) -> pl.Series:
     bad = coded.each(lambda label: label not in numbers, np.bool_)
     if bad.any():
         index = int(bad.argmax())
-        raise table.error(index, f"the {what} {cells[index]!r} must be a whole number or a letter.")
+        raise table.error(index, "rosters.bad_seat", what=what, text=cells[index])
     return pl.Series([numbers.get(label) for label in coded.labels], dtype=pl.Int64).gather(
         coded.codes
     )

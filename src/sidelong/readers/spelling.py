@@ -16,6 +16,7 @@ from sidelong.readers.words import tidy, whole
 _MARKUP = re.compile(
     r"</?(p|div|span|br|em|strong|b|i|u|img|su[pb]|code|pre|font|a|li|[ou]l)\b[^<>]*>|&#?\w+;"
 )
+_DECIMAL = re.compile(r"-?\d+,\d+( ?[^\d,;|]+)?")
 _PUNCTUATION = str.maketrans(
     "\u2010\u2011\u2013\u2014\u2212\u2018\u2019\u201c\u201d", "-----''\"\""
 )
@@ -37,7 +38,7 @@ def without_html(text: str) -> str:
 def tidied(sheets: Sheets) -> Sheets:
     clean = without_html if sheets.dialect.html else tidy
     items = [
-        replace(item, answers=item.answers.map(clean), key=item.key and item.key.map(clean))
+        replace(item.relabelled(clean), key=item.key and item.key.map(clean))
         for item in sheets.items
     ]
     return replace(sheets, items=items)
@@ -47,7 +48,7 @@ def spelled_alike(sheets: Sheets) -> Sheets:
     items = []
     for item in sheets.items:
         spell = _spell_marks if item.marks else _text_speller(item, sheets.dialect)
-        items.append(replace(item, answers=item.answers.map(spell), spell=spell))
+        items.append(replace(item.relabelled(spell), spell=spell))
     return replace(sheets, items=items)
 
 
@@ -68,7 +69,8 @@ def _text_speller(item: Item, dialect: Dialect) -> Callable[[str], str]:
         return label if len(label) <= 2 and label.casefold() != "no" else whole(label).casefold()
 
     def as_set(label: str) -> Hashable:
-        return choices_in(form(label), dialect) or label
+        # In 1,5 beside 5,1 the comma is a decimal mark.
+        return label if _DECIMAL.fullmatch(label) else choices_in(form(label), dialect) or label
 
     given = item.given
     identity = as_set if _is_select_all(item, as_set) else form

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -14,13 +15,33 @@ from numpy.typing import NDArray
 
 from sidelong.data.errors import SidelongError
 from sidelong.data.exam import Source
+from sidelong.data.notes import Note
 from sidelong.readers.coded import Coded, as_text
-from sidelong.readers.words import listing, plain
+from sidelong.readers.words import plain, select_names
 
 Column = pl.Series | Coded
 
 _NO_NUMBER = ["na", "n/a", "#n/a", "nan", "null", "none", "-", "."]
 _GROUPED = r"^[+-]?[1-9]\d{0,2}(M\d{3})+(D\d*)?$"
+
+
+class Row(NamedTuple):
+    number: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell.strip() for cell in self.cells if cell.strip()]
+
+    @property
+    def extent(self) -> int:
+        """How many cells there are up to the last filled one."""
+        return next((n for n in range(len(self.cells), 0, -1) if self.cells[n - 1].strip()), 0)
+
+
+def row_error(file: Path | str, row: int, code: str, /, **facts: Any) -> SidelongError:
+    problem = code if isinstance(code, Note) else Note(code, **facts)
+    return SidelongError("tables.row", file=file, row=int(row), problem=problem)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,9 +54,22 @@ class Table:
     rows: NDArray[np.int64]
     path: Path | None = None
     sha256: str = ""
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     separator: str = ""
+    encoding: str | None = None
+    sheet: str | None = None
     other_sheets: tuple[str, ...] = ()
+    above: tuple[Row, ...] = ()  # titles and the like
+    file_columns: tuple[int, ...] = ()  # each column's number in the file, from 1
+
+    def __post_init__(self) -> None:
+        if len(self.file_columns) != len(self.header):
+            object.__setattr__(self, "file_columns", tuple(range(1, len(self.header) + 1)))
+
+    @property
+    def file(self) -> Path | str:
+        """What a note calls this table."""
+        return self.path or self.name
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -56,12 +90,30 @@ class Table:
     def require(self, *names: str) -> int:
         column = self.find(*names)
         if column is None:
-            has = listing(filter(None, self.header), 12) or "no header"
-            raise SidelongError(
-                f"{self.name} has no column {names[0]!r}. It has: {has}. "
-                "Add the column, or correct the name."
-            )
+            has = [name for name in self.header if name] or "no header"
+            raise SidelongError("tables.no_column", file=self.file, column=names[0], has=has)
         return column
+
+    def named(self, name: str | int) -> int:
+        """The column that a user means: by its header, or by its number, as `3` or `#3`."""
+        number = re.fullmatch(r"(#?)([0-9]{1,6})", str(name).strip())
+        by_number = number and (number[1] or isinstance(name, int) or self.find(name) is None)
+        if number and by_number and int(number[2]) in self.file_columns:
+            return self.file_columns.index(int(number[2]))
+        return self.require(str(name))
+
+    def all_named(self, chosen: str | Sequence[str]) -> list[int]:
+        """As `named`, for lists, ranges and patterns. A column without a header is its number."""
+        text = chosen if isinstance(chosen, str) else ",".join(map(str, chosen))
+        by_number = re.fullmatch(r"(#\d+([-:]#?\d+)?[, ]*)+", text) and text not in self.header
+        names = zip(self.header, self.file_columns, strict=True)
+        among = [f"#{number}" if by_number or not name else name for name, number in names]
+        return select_names(chosen, among, Note("tables.columns_of", file=self.file))
+
+    def label(self, place: int) -> str:
+        """The name under which `named` finds this column."""
+        name = self.header[place]
+        return name if name and self.header.count(name) == 1 else f"#{self.file_columns[place]}"
 
     def raw(self, column: int | str) -> pl.Series:
         """The cells with the spaces around them."""
@@ -88,6 +140,10 @@ class Table:
     def numbers(self, column: int | str, *, blanks: bool = False) -> NDArray[np.float64]:
         """Finite numbers, with a decimal point or comma. With `blanks`, NaN for none."""
         text = self.text(column)
+        if (quick := text.cast(pl.Float64, strict=False)).is_finite().sum() == (
+            text.count() if blanks else len(text)
+        ):
+            return quick.to_numpy(writable=True)
         digits = text.str.normalize("NFKC").str.replace("\u2212", "-")
         digits = digits.str.replace_all(r"(\d)[ '](\d{3})", "${1}${2}")
         if self._has_decimal_comma(digits):
@@ -100,14 +156,14 @@ class Table:
             bad &= ~text.str.to_lowercase().is_in(_NO_NUMBER).fill_null(True).to_numpy()
         if bad.any():
             index = int(bad.argmax())
-            found = "is empty" if text[index] is None else f"holds {text[index]!r}"
-            where = f"the column {text.name!r}" if text.name else "the cell"
-            raise self.error(index, f"{where} {found}. Write a plain number there, such as 1.5.")
+            code = "tables.no_number" if text[index] is None else "tables.not_a_number"
+            name = text.name or self.label(self._place(column))
+            raise self.error(index, code, column=name, text=text[index])
         return values
 
-    def error(self, index: int, problem: str) -> SidelongError:
-        """An error to raise about the row at this index."""
-        return SidelongError(f"{self.name}, row {self.rows[index]}: {problem}")
+    def error(self, index: int, code: str, /, **facts: Any) -> SidelongError:
+        """An error to raise about the row at this index. The rest makes a Note, or is one."""
+        return row_error(self.file, self.rows[index], code, **facts)
 
     def sources(self, role: str) -> tuple[Source, ...]:
         return () if self.path is None else (Source(role, self.path, self.sha256),)
@@ -124,6 +180,7 @@ class Table:
             self,
             header=tuple(self.header[place] for place in places),
             columns=tuple(self.columns[place] for place in places),
+            file_columns=tuple(self.file_columns[place] for place in places),
         )
 
     def without(self, places: Iterable[int | None]) -> Table:
@@ -144,11 +201,7 @@ class Table:
         if self.separator == ";":
             return True
         index = with_comma.arg_true()[0]
-        raise self.error(
-            index,
-            f"the comma in {digits[index]!r} may mark decimals or thousands. Write the numbers "
-            "with a decimal point and no thousands mark.",
-        )
+        raise self.error(index, "tables.doubtful_comma", text=digits[index])
 
 
 def _grouped(thousands: str, decimal: str) -> str:

@@ -12,12 +12,12 @@ import polars as pl
 
 from sidelong.data.errors import SidelongError
 from sidelong.data.exam import Exam, Source
+from sidelong.data.notes import Note
 from sidelong.readers import headers
 from sidelong.readers.people import clean_ids
-from sidelong.readers.rosters import listed_people, rows_of, unmatched
-from sidelong.readers.tables import read_table
+from sidelong.readers.rosters import listed_people, rows_of, side_table, unmatched
 from sidelong.readers.tables.frames import cell_text, is_frame
-from sidelong.readers.words import counted, match_names
+from sidelong.readers.words import match_names
 
 _TEAM = ("team", "group", "teamid", "groupid", "teamname", "groupname", "pair")
 _MEMBER = ("id_a", "id_b", "id1", "id2", "member1", "member2", "student1", "student2")
@@ -25,7 +25,7 @@ _MEMBER = ("id_a", "id_b", "id1", "id2", "member1", "member2", "student1", "stud
 
 def with_teams(exam: Exam, teams: Any) -> Exam:
     """The exam with teams from a column, a table, a mapping of id to team, or lists of ids."""
-    notes: list[str] = []
+    notes: list[Note] = []
     sources: tuple[Source, ...] = ()
     columns = [] if exam.attributes is None else exam.attributes.columns
     place = match_names([teams], columns)[0] if isinstance(teams, str) else None
@@ -34,10 +34,10 @@ def with_teams(exam: Exam, teams: Any) -> Exam:
     elif isinstance(teams, str | os.PathLike) or (
         is_frame(teams) and not isinstance(teams, Mapping)
     ):
-        table = read_table(teams, wanted=(*headers.IDENTITY, *_TEAM, *_MEMBER), headerless=True)
+        table = side_table(exam, teams, (*_TEAM, *_MEMBER), headerless=True)
         sources = table.sources("teams")
         if table.find(*headers.IDENTITY) is not None:
-            table, rows, notes = listed_people(exam, teams, _TEAM, "teams")
+            table, rows, notes = listed_people(table, exam.ids)
             labels = table.text(table.require(*_TEAM))
         else:
             table = table.without([table.find(*_TEAM)])
@@ -58,29 +58,25 @@ def with_teams(exam: Exam, teams: Any) -> Exam:
     listed = listed.filter(~pl.col("team").is_in(["", "-", "na", "none"])).unique().sort("row")
     twice = listed.filter(pl.col("row").is_duplicated())["row"]
     if len(twice):
-        raise SidelongError(
-            f"'{exam.ids[twice[0]]}' is in two teams. List each person once, and put all who "
-            "worked together in one team."
-        )
+        raise SidelongError("rosters.two_teams", people=[exam.ids[twice[0]]])
     listed = listed.filter(pl.col("team").is_duplicated())
     if listed.is_empty():
-        raise SidelongError(
-            "No team has two people of this exam. Give a file with the columns id and team, or "
-            "with the ids of one team on each row."
-        )
+        raise SidelongError("rosters.no_team")
     numbers = np.full(exam.n_people, -1, dtype=np.int32)
     numbers[listed["row"].to_numpy()] = listed["team"].rank("dense").to_numpy() - 1
     notes.append(
-        f"{len(listed):,} people in {counted(int(numbers.max()) + 1, 'team')} were allowed to work "
-        "together, and are not tested against their own team."
+        Note("rosters.teams", people=exam.ids.filter(numbers >= 0), teams=int(numbers.max()) + 1)
     )
+    if exam.teams is not None:
+        namesakes = (numbers < 0) & (exam.teams >= 0)
+        numbers[namesakes] = exam.teams[namesakes] + numbers.max() + 1
     return replace(exam, teams=numbers, notes=(*exam.notes, *notes), sources=exam.sources + sources)
 
 
 def _from_pairs(
     exam: Exam, pairs: list[tuple[Any, Any]], name: str
-) -> tuple[np.ndarray, pl.Series, list[str]]:
+) -> tuple[np.ndarray, pl.Series, list[Note]]:
     ids, labels = (pl.Series([cell_text(p[n]) for p in pairs], dtype=pl.String) for n in (0, 1))
     rows = rows_of(ids, exam)
-    notes = unmatched(rows, labels.to_numpy(), exam, name)
+    notes = unmatched(rows, labels.to_numpy(), exam.ids, name)
     return rows[rows >= 0], labels.filter(rows >= 0), notes

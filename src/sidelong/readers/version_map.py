@@ -87,15 +87,15 @@ class VersionMap:
         seen_at = np.full((len(parts), len(self.items)), np.nan, dtype=np.float32)
         items, key = [], []
         for place, name in enumerate(self.items):
-            pieces, keys, marks = [], {}, True
+            pieces, keys = [], {}
             for number, (version, part) in enumerate(zip(versions.names, parts, strict=True)):
                 if name not in self.placings[version]:
-                    pieces.append(Coded([UNSEEN], np.zeros_like(part.items[0].answers.codes)))
+                    unseen = Coded([UNSEEN], np.zeros_like(part.items[0].answers.codes))
+                    pieces.append(Item(name, unseen))
                     continue
                 placing, column = self.placings[version][name], columns[number][name]
                 seen_at[number, place] = column
-                marks &= part.items[column].marks
-                pieces.append(part.items[column].answers.map(placing.to_original))
+                pieces.append(part.items[column].relabelled(placing.to_original))
                 if accepted and (labels := accepted[number][column]):
                     keys[version] = frozenset(map(placing.to_original, labels))
             if keys and not frozenset.intersection(*keys.values()):
@@ -104,7 +104,7 @@ class VersionMap:
                     f"Under {self.table.name} the versions' keys disagree on the item {name}: "
                     f"{found}. {CHECK_THE_MAP}"
                 )
-            items.append(Item(name, Coded.joined(pieces).take(back), marks=marks))
+            items.append(Item.stacked(name, pieces).take(back))
             key.append(frozenset[str]().union(*keys.values()))
         aligned = replace(sheets, items=items, seen_at=seen_at[versions.of_person])
         return aligned, accepted and [list(key)]

@@ -35,7 +35,7 @@ def version_column(people: Table, request: Request) -> int | None:
         return people.find(*headers.VERSION)
     if request.version_column.casefold() in ("", "none"):
         return None
-    return people.require(request.version_column)
+    return people.named(request.version_column)
 
 
 def stated_versions(sheets: Sheets, known: list[str], request: Request) -> Versions:

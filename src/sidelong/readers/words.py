@@ -115,9 +115,7 @@ def select_names(chosen: str | Sequence[str], among: Sequence[str], what: str) -
         elif found := _range(name, among) or _pattern(name, among) or _spaced(name, among):
             places.update(found)
         else:
-            raise SidelongError(
-                f"Cannot find {name!r} ({what}). Choose from: {listing(among, 12)}."
-            )
+            raise SidelongError("tables.cannot_find", name=name, what=what, among=list(among))
     return sorted(places)
 
 

@@ -13,8 +13,8 @@ from sidelong.readers.layouts import fixed, slots, strings, wide
 from sidelong.readers.layouts.exports import EXPORTS, LONG, LongExport, ScoresOnly, SlotExport
 from sidelong.readers.layouts.long import read_long
 from sidelong.readers.sheets import Request, Sheets
-from sidelong.readers.tables import File, Table
-from sidelong.readers.tables.grid import Row, hits
+from sidelong.readers.tables import File, Row, Table
+from sidelong.readers.tables.grid import hits, is_marks
 from sidelong.readers.words import plain, select_names
 
 _USUAL_HEADERS = (*headers.IDENTITY, *headers.ITEM, *headers.ANSWER, "timestamp", "fileid")
@@ -26,14 +26,13 @@ def table_of_answers(file: File, sheet: str | None) -> Table:
         if not any(e.fits(names) for e in (*EXPORTS, LONG) if isinstance(e, LongExport)):
             limits.check_limit(str(file.path), count_rows(), limits.PEOPLE, "rows of people")
 
-    return file.table(_USUAL_HEADERS, _is_header, sheet=sheet, of_answers=vet)
+    table = file.table(_USUAL_HEADERS, _is_header, sheet=sheet, of_answers=vet)
+    return fixed.spaced_table(table) if len(table.header) == 1 and len(table) else table
 
 
 def recognise(table: Table, key: Key | None, request: Request) -> Sheets:
     if not len(table) or not table.header:
         raise SidelongError(f"{table.name} has a header but no people. Check the export.")
-    if len(table.header) == 1:
-        table = fixed.spaced_table(table)
     dialect = wide.WIDE
     for export in EXPORTS:
         if not export.fits(table.plain_header):
@@ -86,11 +85,26 @@ def _is_long(table: Table) -> bool:
     return numbered < 3
 
 
+def by_exam(table: Table, request: Request) -> dict[str | None, Table]:
+    """The rows of each quiz, in a table with a row an answer and a column that names the quiz."""
+    named = request.exam_column
+    if named is None:
+        place = table.find(*headers.EXAM) if _is_long(table) else None
+    else:
+        place = None if str(named).casefold() == "none" else table.named(named)
+    if place is None:
+        return {None: table}
+    labels = table.text(place)
+    for index in labels.is_null().arg_true():
+        raise table.error(index, "reading.unnamed_exam")
+    rest = table.without([place])
+    return {n: rest.take((labels == n).to_numpy()) for n in labels.unique(maintain_order=True)}
+
+
 def chosen_items(sheets: Sheets, request: Request) -> Sheets:
     if request.items is None:
         return sheets
-    where = f"items of {sheets.people.name}"
-    return sheets.select(select_names(request.items, sheets.names, where))
+    return sheets.select(sheets.named(request.items))
 
 
 def _is_header(row: Row) -> bool:
@@ -102,5 +116,4 @@ def _is_header(row: Row) -> bool:
         return bool(re.match(r'(?i)"?(id|name|student)\b', cells[0]))
     if any(re.fullmatch(r"[A-Ea-e .*-]{8,}|[1-5 .*-]{13,}", cell) for cell in cells):
         return False
-    short = [cell for cell in cells if len(cell) == 1]
-    return len(short) < 0.5 * len(cells) or len(set(short)) == len(short)
+    return not is_marks(row)

@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from sidelong.data.notes import Note
 from sidelong.readers import headers
 from sidelong.readers.marks import from_bits
 from sidelong.readers.sheets import Dialect
@@ -69,7 +70,7 @@ def _scanned(name: str, **more: object) -> Dialect:
 
 
 _BLACKBOARD = {"html": True, "joiner": ",", "blanks": ("<Unanswered>",)}
-_GIVE_KEY = "Give one with --key."
+_GIVE_KEY = Note("exports.give_key")
 
 EXPORTS: tuple[Export, ...] = (
     SlotExport(
@@ -148,8 +149,7 @@ EXPORTS: tuple[Export, ...] = (
             "a Moodle responses report",
             joiner=";",
             blanks=("-",),
-            key_advice="Export it again with 'right answer' and 'question text' ticked. Without "
-            "them, random questions in one column cannot be told apart.",
+            key_advice=Note("exports.moodle_key"),
         ),
         marks=(
             r"(response|antwort|reponse|respuesta|resposta)\d+",

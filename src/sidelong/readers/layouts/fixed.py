@@ -11,12 +11,13 @@ import numpy as np
 import polars as pl
 
 from sidelong.data.errors import SidelongError
+from sidelong.data.notes import Note
 from sidelong.readers import limits
 from sidelong.readers.keys import ANY_VERSION, Key
 from sidelong.readers.layouts.strings import STRINGS, read_strings
 from sidelong.readers.sheets import Request, Sheets
-from sidelong.readers.tables import File, Table
-from sidelong.readers.words import counted
+from sidelong.readers.tables import File, Row, Table
+from sidelong.readers.tables.grid import is_marks
 
 FIXED = replace(STRINGS, name="fixed-width text", attempts=None)
 PRESETS = {
@@ -52,11 +53,7 @@ def read_iteman(file: File, request: Request) -> tuple[Sheets, Key]:
     count, id_width = int(control[1]), int(control[4])
     lines = _lines(file)
     if len(lines) < 5 or len(lines.text(0)[1]) != count:
-        raise lines.error(
-            min(1, len(lines) - 1),
-            f"an Iteman file needs its key of {count} answers here, then the lines of option "
-            "counts and of Y or N, then the people.",
-        )
+        raise lines.error(min(1, len(lines) - 1), "reading.iteman", count=count)
     answers, included = lines.text(0)[1], lines.text(0)[3].upper().ljust(count, "Y")
     fields = {"id": (1, id_width), "answers": (id_width + 1, id_width + count)}
     table = _cut(file, lines.take(np.arange(4, len(lines))), fields)
@@ -66,20 +63,17 @@ def read_iteman(file: File, request: Request) -> tuple[Sheets, Key]:
     dialect = replace(FIXED, name="an Iteman 3 file", blanks=codes)
     sheets = read_strings(table, [1], key, request, dialect)
     excluded = tuple(name for name, flag in zip(names, included, strict=False) if flag == "N")
-    return sheets, replace(key, names=names, excluded=excluded)
+    pretest = tuple(name for name, flag in zip(names, included, strict=False) if flag == "P")
+    return sheets, replace(key, names=names, excluded=excluded, pretest=pretest)
 
 
 def spaced_table(table: Table) -> Table:
     """One column of whole lines as an id and its answers, where spaces stand between them."""
     lines = table.raw(0).str.strip_chars_end()
-    if table.header[0]:
-        if len(table.header[0].split()) == 1:
-            return table
-        names = tuple(table.header[0].split())
-        cells = lines.str.strip_chars().str.replace_all(r"\s+", " ").str.split(" ")
-        if len(names) > 2 and (cells.list.len() == len(names)).all():
-            columns = (cells.list.get(place).str.strip_chars('"') for place in range(len(names)))
-            return replace(table, header=tuple(n.strip('"') for n in names), columns=tuple(columns))
+    if table.header[0] and len(table.header[0].split()) == 1:
+        return table
+    if (spaced := _cells_between_spaces(table)) is not None:
+        return spaced
     if not lines.str.contains(r"\S\s+\S").any():
         return table
     # Spaces after the usual gap are blank first answers.
@@ -89,21 +83,36 @@ def spaced_table(table: Table) -> Table:
     if (starts == starts.min()).mean() < 0.7 or id_ends.max() > starts.min():
         answers = lines.str.extract(r"^\s*\S+\s(.*)$")
     if answers.str.contains(r"^[A-Ha-h .*_-]*$|^[0-9 .*_-]*$").sum() < 0.9 * answers.count():
-        raise SidelongError(
-            f"{table.name} has no separators between its columns. If it is a fixed-width scanner "
-            "file, say where the fields are, counting characters from 1, such as --fixed-width "
-            "id=52-60,answers=73-168. The scanning office knows the layout; for the University "
-            "of Illinois layout give --fixed-width illinois."
-        )
+        raise SidelongError("reading.no_separators", file=table.file)
     return replace(table, header=("id", "answers"), columns=(lines.str.extract(r"(\S+)"), answers))
+
+
+def _cells_between_spaces(table: Table) -> Table | None:
+    """Lines of as many words each. R's header lacks a word for the column of ids."""
+    cells = table.raw(0).str.extract_all(r'"[^"]*"|\S+')
+    width = cells.list.len()[0] or 0
+    columns = [cells.list.get(n, null_on_oob=True).str.strip_chars('"') for n in range(width)]
+    if width < 3 or (cells.list.len() != width).any():
+        return None
+    names = [name.strip('"') for name in re.findall(r'"[^"]*"|\S+', table.header[0])]
+    table = replace(table, header=("",) * width, columns=tuple(columns))
+    if not names:
+        top = [Row(n, [column[n] for column in columns]) for n in (0, -1)]
+        if not is_marks(top[1]):
+            return None
+        if is_marks(top[0]):
+            return table
+        names, table = top[0].cells, table.take(np.arange(1, len(table)))
+    names = [""] * (len(names) == width - 1) + names
+    return replace(table, header=tuple(names)) if len(names) == width else None
 
 
 def _lines(file: File) -> Table:
     if not file.is_text:
-        raise SidelongError(f"{file.path} is not a text file, so leave out --fixed-width.")
+        raise SidelongError("reading.not_text", file=file.path)
     lines = pl.Series(file.utf8.splitlines(), dtype=pl.Binary).cast(pl.String)
     limits.check_limit(str(file.path), len(lines) - 4, limits.PEOPLE, "people")
-    table = Table(str(file.path), ("",), (lines,), np.arange(1, len(lines) + 1))
+    table = Table(str(file.path), ("",), (lines,), np.arange(1, len(lines) + 1), file.path)
     return table.take(table.text(0).is_not_null().to_numpy())
 
 
@@ -123,28 +132,21 @@ def _records(lines: Table, answers: tuple[int, int], request: Request) -> Table:
     )
     start = int(title[:10].argmin())
     if start:
-        request.notes.append(f"Skipped {counted(start, 'line')} above the records in {lines.name}.")
+        request.notes.append(Note("tables.titles", file=lines.file, rows=start))
     longer = text.str.strip_chars_end().str.len_chars().to_numpy() > usual
     padded = usual > answers[1] and lengths[start:].min() >= answers[0]
     odd = even & (longer | (padded & (lengths < usual)))
     odd[:start] = False
     if odd.any():
         index = int(odd.argmax())
-        raise lines.error(
-            index,
-            f"the line has {lengths[index]} characters where most have {usual}, so its fields may "
-            "have moved. Restore it to the same length.",
-        )
+        raise lines.error(index, "reading.slipped_line", length=lengths[index], usual=usual)
     return lines.take(np.arange(start, len(lines)))
 
 
 def _cut(file: File, lines: Table, fields: Mapping[str, tuple[int, int]]) -> Table:
     text = lines.raw(0)
     if not (text.str.len_chars() >= fields["answers"][0]).any():
-        raise SidelongError(
-            f"No line of {file.path} reaches character {fields['answers'][0]}, where the answers "
-            "should start. Check the layout."
-        )
+        raise SidelongError("reading.short_lines", file=file.path, start=fields["answers"][0])
     columns = tuple(text.str.slice(first - 1, last - first + 1) for first, last in fields.values())
     return file.stamp(replace(lines, header=tuple(fields), columns=columns))
 
@@ -165,8 +167,5 @@ def _fields(layout: Any) -> dict[str, tuple[int, int]]:
         or "answers" not in fields
         or any(a > b for a, b in fields.values())
     ):
-        raise SidelongError(
-            f"The fixed-width layout {layout!r} is not understood. Give each field's first and "
-            "last character, counting from 1, such as id=1-9,answers=11-70."
-        )
+        raise SidelongError("reading.bad_fixed_width", layout=layout)
     return fields

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from sidelong.readers import headers
+from sidelong.readers.clock import are_durations, seconds_in
 from sidelong.readers.layouts.exports import CHOICE_KINDS, LONG, LongExport
 from sidelong.readers.layouts.points import points_in
 from sidelong.readers.layouts.questions import by_question, respelled
@@ -34,10 +35,12 @@ def read_long(table: Table, export: LongExport, request: Request) -> Sheets:
             columns["points"] = columns.pop("key")
         elif columns.get("points") == columns["key"]:
             del columns["points"]
+    if (place := table.find(*headers.SECONDS)) is not None and are_durations(table, place):
+        columns["times"] = place
     others = [table.find(name) for name in export.roles.get("other", ())]
     about = table.without([*columns.values(), *others])
 
-    ids, _ = identify(about, export.dialect, request)
+    ids = identify(about, export.dialect, request).ids
     if ids.null_count() == len(ids) and about.header:
         ids = about.text(0)
         about = replace(about, header=("id", *about.header[1:]))
@@ -107,6 +110,8 @@ def _entries(table: Table, columns: dict[str, int], export: LongExport) -> pl.Da
             entries = entries.with_columns(
                 pl.Series(role, points_in(table.coded(columns[role]))[0])
             )
+    if "times" in columns:
+        entries = entries.with_columns(times=pl.Series(seconds_in(table, columns["times"])))
     if "key" in columns:
         entries = entries.with_columns(key=table.raw(columns["key"]))
     if "chosen" in columns:

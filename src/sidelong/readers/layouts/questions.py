@@ -99,6 +99,10 @@ def _item(name: str, group: pl.DataFrame, count: int) -> Item:
         points = np.full(count, np.nan)
         points[rows] = group["points"].to_numpy()
     possible = group["possible"].fill_nan(None).median() if "possible" in group.columns else None
+    times = None
+    if "times" in group.columns:
+        times = np.full(count, np.nan, np.float32)
+        times[rows] = group["times"].to_numpy()
     return Item(
         name,
         spread("answer", UNSEEN),
@@ -106,4 +110,5 @@ def _item(name: str, group: pl.DataFrame, count: int) -> Item:
         points,
         possible if isinstance(possible, float) else None,
         essay="essay" in group.columns and bool(group["essay"].all()),
+        times=times,
     )

@@ -8,13 +8,13 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from sidelong.data.notes import Note
 from sidelong.readers import headers, limits
 from sidelong.readers.coded import Coded
 from sidelong.readers.keys import Key
 from sidelong.readers.layouts.wide import named_columns
-from sidelong.readers.sheets import Dialect, Item, Request, Sheets
+from sidelong.readers.sheets import Dialect, Item, Request, Sheets, roles_of
 from sidelong.readers.tables import Table
-from sidelong.readers.words import counted, listing, select_names
 
 STRINGS = Dialect("a string of answers a person", numbered=True)
 
@@ -29,9 +29,7 @@ def string_columns(table: Table, key: Key | None, request: Request) -> list[int]
     cells = [list(filter(None, table.peek(n, slice(200)))) for n in range(len(table.header))]
     reserved = named_columns(table, request)
     if request.items is not None:
-        places = [
-            p for p in select_names(request.items, table.header, table.name) if p not in reserved
-        ]
+        places = [p for p in table.all_named(request.items) if p not in reserved]
         return places if all(_look_like_answers(cells[place], 3) for place in places) else []
     short = sum(bool(column) and max(map(len, column)) <= 2 for column in cells)
     found = []
@@ -52,15 +50,15 @@ def read_strings(
     table: Table, places: list[int], key: Key | None, request: Request, dialect: Dialect = STRINGS
 ) -> Sheets:
     if request.key_column is not None:
-        keys = select_names(request.key_column, table.header, table.name)
+        keys = table.all_named(request.key_column)
     else:
         keys = [place for place in [table.find(*headers.KEY)] if place is not None]
     length = key.length if key and key.names is None and len(places) == 1 else 0
     answers = [c for place in places for c in split(table, place, request, length, dialect)]
     limits.check_limit(table.name, len(answers), limits.ITEMS, "items")
     items = [Item(str(number), coded) for number, coded in enumerate(answers, 1)]
-    sheets = Sheets(dialect, table.without(places), items)
-    return with_key_strings(sheets, [table.header[place] for place in keys], request)
+    sheets = Sheets(dialect, table.without(places), items, roles=roles_of(table, answers=places))
+    return with_key_strings(sheets, [table.label(place) for place in keys], request)
 
 
 def with_key_strings(sheets: Sheets, names: list[str], request: Request) -> Sheets:
@@ -68,7 +66,7 @@ def with_key_strings(sheets: Sheets, names: list[str], request: Request) -> Shee
     if not names:
         return sheets
     people = sheets.people
-    places = [people.require(name) for name in names]
+    places = [people.named(name) for name in names]
     keys = [c for place in places for c in split(people, place, request, 0, STRINGS)]
     count = len(sheets.items)
     if len(keys) < count and sheets.dialect.numbered:
@@ -79,24 +77,17 @@ def with_key_strings(sheets: Sheets, names: list[str], request: Request) -> Shee
         more = [Item(str(number + 1), empty) for number in range(count, len(keys))]
         sheets = replace(sheets, items=sheets.items + more)
     if len(keys) != len(sheets.items):
-        raise people.error(
-            0,
-            f"the key in {listing(names)} has {counted(len(keys), 'answer')} for "
-            f"{counted(count, 'item')}. Give it one answer an item.",
-        )
+        raise people.error(0, "key.string_length", columns=names, count=len(keys), wanted=count)
     items = [replace(item, key=key) for item, key in zip(sheets.items, keys, strict=True)]
-    return replace(sheets, people=people.without(places), items=items)
+    roles = {**sheets.roles, **roles_of(people, key=places)}
+    return replace(sheets, people=people.without(places), items=items, roles=roles)
 
 
 def split(table: Table, place: int, request: Request, length: int, dialect: Dialect) -> list[Coded]:
     """A column an item. `length` is the key's, to which strings that end in blanks are padded."""
     cells = table.raw(place).fill_null("").str.strip_chars_end()
     if (rounded := cells.str.contains(_ROUNDED)).any():
-        raise table.error(
-            rounded.arg_true()[0],
-            "a spreadsheet took the answers for one number and rounded it. Export the file again, "
-            "with that column formatted as text.",
-        )
+        raise table.error(rounded.arg_true()[0], "reading.rounded_answers")
     filled = cells.filter(cells != "").head(200)
     for separator in ",;|":
         if len(filled) and filled.str.contains(separator, literal=True).all():
@@ -148,17 +139,10 @@ def _of_even_length(table: Table, place: int, request: Request) -> pl.Series:
         short = odd & (lengths < usual)
         odd &= cells.str.len_chars().to_numpy() > usual
         if short.any():
-            request.notes.append(
-                f"{counted(int(short.sum()), 'string')} of answers ended early, and the rest was "
-                f"read as blank: row {listing(table.rows[short])}."
-            )
+            request.notes.append(Note("reading.short_strings", rows=table.rows[short].tolist()))
     if odd.any():
         index = int(odd.argmax())
-        raise table.error(
-            index,
-            f"it has {lengths[index]} answers where most have {usual}. Give it one character an "
-            "item, with a full stop for each blank.",
-        )
+        raise table.error(index, "reading.string_length", length=lengths[index], usual=usual)
     return cells
 
 
@@ -170,7 +154,5 @@ def _split_at(table: Table, cells: pl.Series, separator: str) -> list[Coded]:
     odd = (lengths != width) & (cells != "").to_numpy()
     if odd.any():
         index = int(odd.argmax())
-        raise table.error(
-            index, f"it has {lengths[index]} answers where most have {width}. Give one an item."
-        )
+        raise table.error(index, "reading.list_length", length=lengths[index], usual=width)
     return [Coded.of(parts.list.get(place, null_on_oob=True)) for place in range(width)]

@@ -16,7 +16,7 @@ from sidelong.readers.keys import Key
 from sidelong.readers.layouts.points import points_in
 from sidelong.readers.marks import are_marks, as_marks
 from sidelong.readers.options import is_essay
-from sidelong.readers.sheets import Dialect, Item, Request, Sheets
+from sidelong.readers.sheets import Dialect, Item, Request, Sheets, roles_of
 from sidelong.readers.tables import Table
 from sidelong.readers.threads import in_threads
 from sidelong.readers.words import (
@@ -42,9 +42,7 @@ def read_wide(table: Table, key: Key | None, request: Request, dialect: Dialect 
     reserved = named_columns(table, request)
     places = None
     if request.items is not None:
-        places = [
-            p for p in select_names(request.items, table.header, table.name) if p not in reserved
-        ]
+        places = [p for p in table.all_named(request.items) if p not in reserved]
     elif key and key.names and any(table.header):
         places = _named_by(key, table)
         if places and (others := _named_alike(table, places)):
@@ -73,14 +71,19 @@ def read_wide(table: Table, key: Key | None, request: Request, dialect: Dialect 
     in_threads(lambda coded: coded.counts, answers)
     items = []
     for place, name, coded in zip(places, names, answers, strict=True):
-        item = Item(name, coded)
+        item = Item(name, coded, column=table.file_columns[place])
         if place in points:
             item = replace(item, points=points_in(table.coded(points[place]))[0])
         if place in keys:
             item = with_key_column(item, table, keys[place])
         items.append(item)
     people = table.without([*places, *keys.values(), *points.values()])
-    return Sheets(dialect, people, items)
+    return Sheets(
+        dialect,
+        people,
+        items,
+        roles=roles_of(table, answers=places, key=keys.values(), points=points.values()),
+    )
 
 
 def with_key_column(item: Item, table: Table, place: int) -> Item:
@@ -97,10 +100,8 @@ def with_key_column(item: Item, table: Table, place: int) -> Item:
 def named_columns(table: Table, request: Request) -> set[int]:
     """The columns that the user gave another job than holding answers."""
     names = [request.id_column, request.version_column]
-    places = {table.find(name) for name in names if name}
-    if request.key_column is not None:
-        places.update(select_names(request.key_column, table.header, table.name))
-    return {place for place in places if place is not None}
+    places = {table.named(name) for name in names if name and str(name).casefold() != "none"}
+    return places.union(() if request.key_column is None else table.all_named(request.key_column))
 
 
 def no_items(table: Table) -> SidelongError:

@@ -1,59 +1,60 @@
-"""Text with a separator between cells."""
+"""Text with a separator between cells, parsed by Polars."""
 
 from __future__ import annotations
 
-import csv
-import io
 import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
 from functools import cached_property
-from typing import Any, cast
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from sidelong.data.errors import SidelongError
+from sidelong.readers import limits
 from sidelong.readers.coded import Coded
-from sidelong.readers.table import Column
-from sidelong.readers.tables.grid import Body, Row, body_of, top_of
+from sidelong.readers.table import Column, Row, row_error
+from sidelong.readers.tables.grid import Body, top_of
 from sidelong.readers.threads import in_threads
 
-NO_SEPARATOR = "\x1f"
 BLOCK_BYTES = 16 * 2**20
-POLARS_FROM_BYTES = 2**16
-_SNIFF_BYTES = 2**18
+_HEAD_BYTES = 2**17
+_ONE_COLUMN = "\x1f"
+# Polars pads a short row in silence, so each line is given this last cell to show where it ended.
+_END = "\x1e"
 
-
-@dataclass
-class _Block:
-    """Part of a file. Its rows are numbered from 0."""
-
-    body: Body
-    height: int
-    fault: tuple[int, str] | None = None
+Sizes = NDArray[np.int64]
 
 
 class Delimited:
-    """UTF-8 text as a grid.
+    """UTF-8 text whose lines end in a line feed, as a grid."""
 
-    Polars loads the blocks in which every line is one full row. It would pad a short row in
-    silence and cannot name a bad one, so any other block goes through the csv module.
-    """
-
-    def __init__(self, name: str, data: bytes) -> None:
-        self.name, self.data = name, data
-        stated = re.match(rb'"?sep=([,;\t|])"?[,;]*\r?\n', data, re.IGNORECASE)
-        self.separator = stated[1].decode() if stated else self._likeliest_separator()
+    def __init__(self, path: Path, data: bytes) -> None:
+        self.path = path
+        stated = re.match(rb'"?sep=([,;\t|])"?[,;]*(?=\n)', data, re.IGNORECASE)
+        self.data = data[stated.end() :] if stated else data
+        # Some programs write a space after each separator, also before a quoted cell.
+        if spaced := re.search(rb'([,;\t|]) +"[^"\n]*" *(?:\1|\n)', self.data[:_HEAD_BYTES]):
+            cell = rb'(?m)(^|%b) *("[^"]*(?:""[^"]*)*") *' % re.escape(spaced[1])
+            self.data = re.sub(cell, rb"\1\2", self.data)
+        line = self.data.find(b"\n", _HEAD_BYTES // 8) + 1
+        head = self.data[: self._block_end(0, max(_HEAD_BYTES, 8 * line))]
+        self._head_size = len(head) - 1
+        tried = stated[1].decode() if stated else [s for s in ",;\t|" if s.encode() in head]
+        tops = {}
+        for separator in (_ONE_COLUMN, *tried):
+            with suppress(pl.exceptions.ComputeError):
+                tops[separator] = self._top(head, separator)
+        self.separator = max(tops, key=lambda each: _merit(tops[each]), default=_ONE_COLUMN)
+        if self.separator == _ONE_COLUMN and len(tops) <= len(tried):
+            raise self._stray_quote()
+        self.top = tops[self.separator]
         # A space that opens a string of answers is a blank, unless every cell opens with one.
-        self.spaced = False
-        self.top = self._top()[bool(stated) :]
         later = [cell for row in self.top for cell in row.cells[1:] if cell]
-        opening = sum(cell.startswith(" ") for cell in later)
-        if opening > 0.9 * len(later) or any(cell.startswith(' "') for cell in later):
-            self.spaced = True
-            self.top = self._top()[bool(stated) :]
+        self._spaced = sum(cell.startswith(" ") for cell in later) > 0.9 * len(later)
 
     @cached_property
     def height(self) -> int:
@@ -63,148 +64,110 @@ class Delimited:
         sample = [row.cells for row in self.top if row.number >= first and len(row.cells) == width]
         columns = enumerate(zip(*sample, strict=True))
         repetitive = [place for place, cells in columns if 3 * len(set(cells)) <= len(cells)]
-
-        def load(span: tuple[int, int]) -> _Block:
-            data = self.data[span[0] : span[1]]
-            block = self._regular(data, width) or self._irregular(data, width, shortest)
-            columns = block.body.columns
-            coded = Coded.of_each([cast(pl.Series, columns[place]) for place in repetitive])
-            for place, cells in zip(repetitive, coded, strict=True):
-                columns[place] = cells
-            return block
-
-        blocks = in_threads(load, self._spans(self._offset_of(first), width))
-        numbers = []
-        for block in blocks:
-            if block.fault:
-                raise SidelongError(f"{self.name}, row {first + block.fault[0]}: {block.fault[1]}")
-            numbers.append(block.body.rows + first)
-            first += block.height
-        stacks = zip(*(block.body.columns for block in blocks), strict=True)
-        return Body([_stacked(parts) for parts in stacks], np.concatenate(numbers))
-
-    def _reader(self, lines: Any, **dialect: Any) -> Any:
-        return csv.reader(lines, delimiter=self.separator, skipinitialspace=self.spaced, **dialect)
-
-    def _top(self) -> list[Row]:
-        reader = self._reader(_lines(self.data))
-        try:
-            return top_of(Row(number, cells) for number, cells in enumerate(reader, 1))
-        except csv.Error:
-            raise SidelongError(
-                f"{self.name}, near line {reader.line_num}: {_OPEN_QUOTE}"
-            ) from None
-
-    def _likeliest_separator(self) -> str:
-        """The one that cuts the most rows into the same, large number of cells."""
-        head = self.data[:_SNIFF_BYTES].decode(errors="ignore")
-        lines = re.split(r"[\r\n]+", re.sub(r'"[^"]*"', "x", head))
-        lines = [line for line in lines if line.strip()][:200]
-
-        def merit(separator: str) -> float:
-            counts = Counter(line.count(separator) for line in lines)
-            if counts[0] > 2 * len(lines) / 3 and separator not in "".join(lines[-1:]):
-                return 0
-            return max((rows * cuts**0.5 for cuts, rows in counts.items()), default=0)
-
-        return max(NO_SEPARATOR + ",;\t|", key=merit)
-
-    def _offset_of(self, number: int) -> int:
-        """Where the row with this number starts."""
-        offset = 0
-
-        def measured() -> Iterator[str]:
-            nonlocal offset
-            for line in _lines(self.data):
-                offset += len(line.encode())
-                yield line
-
-        reader = self._reader(measured())
-        for _ in range(number - 1):
-            next(reader, None)
-        return offset
-
-    def _spans(self, start: int, width: int) -> list[tuple[int, int]]:
-        """Blocks that end at a line break outside quotes."""
-        data = self.data
-        spans: list[tuple[int, int]] = []
         size = max(BLOCK_BYTES, BLOCK_BYTES * width // 256)
-        while start < len(data) or not spans:
-            end = data.find(b"\n", start + size) + 1 or len(data)
-            quotes = data.count(b'"', start, end) if data.find(b'"', start, end) >= 0 else 0
-            while quotes % 2 and end < len(data):
-                further = data.find(b"\n", data.find(b'"', end) + 1 or len(data)) + 1 or len(data)
-                quotes, end = quotes + data.count(b'"', end, further), further
-            spans.append((start, end))
-            start = end
-        return spans
+        ends = [self._block_end(0, max(size, self._head_size))]
+        while ends[-1] < len(self.data):
+            ends.append(self._block_end(ends[-1], size))
 
-    def _regular(self, data: bytes, width: int) -> _Block | None:
-        if len(data) < POLARS_FROM_BYTES or (self.spaced and b'"' in data):
-            return None
-        if data.endswith((b"\n\n", b"\n\r\n")) and len(data) < BLOCK_BYTES:
-            data = data.rstrip(b"\r\n")
-        characters = np.frombuffer(data, np.uint8)
-        height = int(np.count_nonzero(characters == ord("\n"))) + (not data.endswith(b"\n"))
-        cuts = characters == ord(self.separator)
-        if b'"' in data:
-            cuts &= ~np.logical_xor.accumulate(characters == ord('"'))
-        if np.count_nonzero(cuts) != height * (width - 1):
-            return None
-        if self.spaced:
-            data = data.replace(f"{self.separator} ".encode(), self.separator.encode())
-        schema = {f"column_{place}": pl.String for place in range(width)}
+        def load(number: int) -> tuple[list[Column], Sizes, Sizes]:
+            data = self.data[ends[number - 1] if number else 0 : ends[number]]
+            frame, sizes = self._parse(data, self.separator, width, skip=0 if number else first - 1)
+            if self._spaced:
+                frame = frame.with_columns(pl.exclude("column_0").str.strip_prefix(" "))
+            cells = frame.get_columns()
+            loaded: list[Column] = list(cells[:width])
+            coded = Coded.of_each([cells[place] for place in repetitive])
+            for place, column in zip(repetitive, coded, strict=True):
+                loaded[place] = column
+            return loaded, sizes, _ragged(frame, sizes, width, shortest)
+
         try:
-            frame = pl.read_csv(data, has_header=False, separator=self.separator, schema=schema)
-        except pl.exceptions.PolarsError:
-            return None
-        if frame.height != height:
-            return None
-        return _Block(Body(list(frame.get_columns()), np.arange(height)), height)
+            blocks = in_threads(load, range(len(ends)))
+        except pl.exceptions.ComputeError:
+            raise self._stray_quote() from None
+        row = first
+        for _, sizes, ragged in blocks:
+            for index in ragged:
+                code = "tables.long_row" if sizes[index] > width else "tables.short_row"
+                raise row_error(self.path, row + index, code, cells=sizes[index], width=width)
+            row += len(sizes)
+        stacks = zip(*(block[0] for block in blocks), strict=True)
+        return Body([_stacked(parts) for parts in stacks], np.arange(first, row))
 
-    def _irregular(self, data: bytes, width: int, shortest: int) -> _Block:
-        reader = self._reader(_lines(data))
-        rows: list[Row] = []
-        fault = None
-        try:
-            rows.extend(Row(number, cells) for number, cells in enumerate(reader))
-        except csv.Error:
-            fault = len(rows), _OPEN_QUOTE
-        if reader.line_num > len(rows):
-            fault = fault or self._open_quote(data)
-        fault = fault or _ragged(rows, width, shortest)
-        return _Block(body_of([row for row in rows if row.cells], width), len(rows), fault)
+    def _top(self, head: bytes, separator: str) -> list[Row]:
+        width = 1 + max(line.count(separator.encode()) for line in head.split(b"\n", 200)[:200])
+        frame, sizes = self._parse(head, separator, min(width, limits.COLUMNS))
+        rows = enumerate(zip(frame.iter_rows(), sizes, strict=True), 1)
+        return top_of(Row(n, [cell or "" for cell in row[:size]]) for n, (row, size) in rows)
 
-    def _open_quote(self, data: bytes) -> tuple[int, str] | None:
-        """A cell may span lines, but a stray quote must not swallow the rows after it."""
-        closed = re.sub(rb'" +(?=[,;\t|\r\n]|$)', b'"', data)
-        number = 0
-        try:
-            for _ in self._reader(_lines(closed), strict=True):
-                number += 1
-        except csv.Error:
-            return number, _OPEN_QUOTE
-        return None
+    def _parse(
+        self, data: bytes, separator: str, width: int, skip: int = 0
+    ) -> tuple[pl.DataFrame, Sizes]:
+        """At least `width` columns, and how many cells each row had."""
+        ending = f"{separator}{_END}\n"
+        quoted = b'"' in data and re.search(rb'(?m)(^|[,;\t|])"', data)
+        marked = (data if data.endswith(b"\n") else data + b"\n").replace(b"\n", ending.encode())
+        while True:
+            frame = pl.read_csv(
+                marked,
+                has_header=False,
+                separator=separator,
+                quote_char='"' if quoted else None,
+                schema={f"column_{n}": pl.String for n in range(width + 1)},
+                truncate_ragged_lines=True,
+                missing_columns="insert",
+                extra_columns="ignore",
+            )
+            broken_cells = len(frame) * (len(ending) - 1) < len(marked) - len(data) - len(ending)
+            frame = frame[skip:]
+            sizes = np.full(len(frame), width)
+            odd = frame[:, width].ne_missing(_END)
+            if not odd.any():
+                break
+            ended = frame.filter(odd).select(pl.all().eq_missing(_END)).to_numpy()
+            if ended.any(axis=1).all():
+                sizes[odd.to_numpy()] = ended.argmax(axis=1)
+                ends = [name for name, n in zip(frame.columns, ended.T, strict=True) if n.any()]
+                frame = frame.with_columns(pl.col(ends).replace(_END, None))
+                break
+            limits.check_limit(self.path, width + 1, limits.COLUMNS, "columns")
+            width = min(2 * width, limits.COLUMNS)
+        if broken_cells:
+            frame = frame.select(pl.all().str.replace_all(ending, "\n", literal=True))
+        return frame[:, :width], sizes
+
+    def _block_end(self, start: int, size: int) -> int:
+        """The first line's end after `size` bytes that is not inside quotes."""
+        data = self.data
+        end = data.find(b"\n", start + size) + 1 or len(data)
+        quotes = data.count(b'"', start, end)
+        while quotes % 2 and (closing := data.find(b'"', end)) >= 0:
+            further = data.find(b"\n", closing) + 1 or len(data)
+            quotes, end = quotes + data.count(b'"', end, further), further
+        return end
+
+    def _stray_quote(self) -> SidelongError:
+        closed = rb'(?m)(?:^|(?<=[,;\t|]))"[^"]*(?:""[^"]*)*"(?=[,;\t|]|$)'
+        before = re.sub(closed, b"", self.data).partition(b'"')[0]
+        return row_error(self.path, before.count(b"\n") + 1, "tables.stray_quote")
 
 
-_OPEN_QUOTE = 'a quotation mark (") opens a cell that never ends. Close or remove it.'
+def _merit(top: list[Row]) -> float:
+    """The right separator cuts the most rows into the same, large number of cells."""
+    sizes = Counter(len(row.cells) - 1 for row in top)
+    if 3 * sizes[0] > 2 * len(top) and len(top[-1].cells) == 1:
+        return 0
+    return max((rows * cuts**0.5 for cuts, rows in sizes.items()), default=0)
 
 
-def _lines(data: bytes) -> io.TextIOWrapper:
-    return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
-
-
-def _ragged(rows: list[Row], width: int, shortest: int) -> tuple[int, str] | None:
-    for row in rows:
-        size = len(row.cells)
-        if size > width and row.extent > width:
-            remedy = "Remove the extra cell, or put quotes around text that holds the separator."
-        elif size < shortest and len(row.filled) > 1:
-            remedy = "Give it a cell for every column, with an empty one for each blank."
-        else:
-            continue
-        return row.number, f"it has {size} cells where the header has {width}. {remedy}"
-    return None
+def _ragged(frame: pl.DataFrame, sizes: Sizes, width: int, shortest: int) -> Sizes:
+    """The rows that have text past the last column, or too few cells. One cell is a footer."""
+    odd = np.flatnonzero((sizes > width) | (sizes < shortest))
+    if not len(odd):
+        return odd
+    filled = frame[odd].select(pl.all().str.contains(r"\S").fill_null(False)).to_numpy()
+    short = (sizes[odd] < shortest) & (filled.sum(axis=1) > 1)
+    return odd[short | filled[:, width:].any(axis=1)]
 
 
 def _stacked(parts: Any) -> Column:

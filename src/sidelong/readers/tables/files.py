@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import hashlib
 import io
 import os
@@ -17,14 +18,15 @@ import numpy as np
 import polars as pl
 
 from sidelong.data.errors import SidelongError
+from sidelong.data.notes import Note
 from sidelong.readers import limits
-from sidelong.readers.table import Table
+from sidelong.readers.table import Row, Table
 from sidelong.readers.tables import workbook
 from sidelong.readers.tables.delimited import Delimited
 from sidelong.readers.tables.frames import table_of
-from sidelong.readers.tables.grid import Grid, Row, find_start, hits
+from sidelong.readers.tables.grid import Grid, find_start, hits
 from sidelong.readers.threads import in_background
-from sidelong.readers.words import counted, listing, plain, tidy
+from sidelong.readers.words import plain, tidy
 
 _SUMMARY = re.compile(
     r"(overall|group|class|grand)?(totals?|average|mean|median|sum|summe|moyenne)|pointspossible"
@@ -37,51 +39,71 @@ class File:
     path: Path
     data: bytes
     sha256: Future[str]
+    encoding: str | None = None  # to try where the file is not UTF-8
 
     @classmethod
-    def open(cls, path: str | os.PathLike[str]) -> File:
+    def open(cls, path: str | os.PathLike[str], encoding: str | None = None) -> File:
         path = Path(path)
         try:
-            limits.check_limit(str(path), path.stat().st_size, limits.FILE_BYTES, "bytes")
+            limits.check_limit(path, path.stat().st_size, limits.FILE_BYTES, "bytes")
             data = path.read_bytes()
         except FileNotFoundError:
-            raise SidelongError(f"There is no file {path}. Check its name and folder.") from None
+            raise SidelongError("tables.no_file", file=path) from None
         except IsADirectoryError:
-            raise SidelongError(f"{path} is a folder. Name a file in it.") from None
+            raise SidelongError("tables.folder", file=path) from None
         except OSError as error:
-            raise SidelongError(
-                f"{path} cannot be read: {error.strerror}. Check that you may read it and that "
-                "no other program has it open."
-            ) from None
-        return cls(path, data, in_background(lambda: hashlib.sha256(data).hexdigest()))
+            raise SidelongError("tables.unreadable", file=path, cause=error.strerror) from None
+        return cls(path, data, in_background(lambda: hashlib.sha256(data).hexdigest()), encoding)
 
     @property
     def is_text(self) -> bool:
         return not self.data.startswith((*workbook.SIGNATURES, b"PAR1"))
 
-    @cached_property
+    @property
     def utf8(self) -> bytes:
+        """The text in UTF-8, with a line feed at each line's end."""
+        return self._decoded[0]
+
+    @cached_property
+    def _decoded(self) -> tuple[bytes, str]:
         from bs4.dammit import UnicodeDammit
 
-        decoded = UnicodeDammit(self.data, user_encodings=["utf-8", "windows-1252"])
+        try:
+            other = codecs.lookup(self.encoding or "windows-1252").name
+        except LookupError:
+            raise SidelongError("tables.unknown_encoding", encoding=self.encoding) from None
+        tried = [other] if b"\0" in self.data[:4] else ["utf-8", other]
+        decoded = UnicodeDammit(self.data, user_encodings=tried)
         text = (decoded.unicode_markup or "").rstrip("\x1a")
+        used = decoded.original_encoding or "utf-8"
         if _NOT_TEXT.match(self.data) or text.count("\0", 0, 2000) > 3:
-            raise SidelongError(
-                f"{self.path} is not a table that can be read. Save it as CSV (UTF-8), as an "
-                "Excel or OpenDocument workbook, or as Parquet; unpack it if it is compressed."
-            )
-        if text and decoded.contains_replacement_characters:
-            raise SidelongError(
-                f"{self.path} is not in UTF-8, UTF-16 or Windows-1252. Save it as CSV (UTF-8)."
-            )
-        if re.match(r"\s*(<(!doctype|html|\?xml|table)|\[?\s*\[?\{\s*\")", text[:200].lower()):
-            raise SidelongError(f"{self.path} holds HTML, XML or JSON. Export it as CSV instead.")
+            raise SidelongError("tables.not_a_table", file=self.path)
+        expected = used == other or used.startswith("utf")
+        if text and (decoded.contains_replacement_characters or not expected):
+            raise SidelongError("tables.wrong_encoding", file=self.path, encoding=other)
         # Encoding a large file again would only copy it.
         unchanged = text.isascii() and len(text) == len(self.data)
-        return self.data if unchanged else text.encode(errors="replace")
+        data = self.data if unchanged else text.encode(errors="replace")
+        if b"\r" in data:
+            data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        return data, (self.encoding or "Windows-1252") if used == other else used.upper()
 
     def stamp(self, table: Table) -> Table:
-        return replace(table, path=self.path, sha256=self.sha256.result())
+        """The table with what is known of its file."""
+        encoding, notes = self._decoded[1] if self.is_text else None, table.notes
+        if encoding and encoding != "UTF-8":
+            sure = self.encoding or encoding.startswith("UTF")
+            code = "tables.encoding" if sure else "tables.assumed_encoding"
+            notes = (Note(code, file=self.path, encoding=encoding), *notes)
+        sha256 = self.sha256.result()
+        return replace(table, path=self.path, sha256=sha256, encoding=encoding, notes=notes)
+
+    def pages(self) -> dict[str, list[Row]]:
+        """The first rows of each sheet, as they stand. A text file is one sheet with no title."""
+        if self.is_text:
+            return {"": Delimited(self.path, self.utf8).top}
+        sheets = [] if self.data.startswith(b"PAR1") else workbook.worksheets(self.path, self.data)
+        return {sheet.title: sheet.top for sheet in sheets}
 
     def table(
         self,
@@ -96,23 +118,26 @@ class File:
         `of_answers` marks the main file, whose rows must be whole. It is shown the header and a
         way to count the rows before they are loaded, so that it can refuse early.
         """
-        name = str(self.path)
+        path = self.path
         if self.data.startswith(b"PAR1"):
             return self.stamp(self._parquet(of_answers))
         grid: Grid
         others: tuple[str, ...] = ()
-        notes, separator = [], ""
+        notes, separator, title = [], "", None
         if self.is_text:
-            grid = text = Delimited(name, self.utf8)
+            if re.match(rb'(?i)\s*(<(!doctype|html|\?xml|table)|\[?\s*\[?\{\s*")', self.utf8):
+                raise SidelongError("tables.markup", file=path)
+            grid = text = Delimited(path, self.utf8)
             separator = text.separator
         else:
             grid, others = workbook.open_worksheet(
-                name, self.data, sheet, () if of_answers else wanted
+                path, self.data, sheet, () if of_answers else wanted
             )
+            title = grid.title
             if others and sheet is None:
-                notes.append(f"Of {name}, the sheet {grid.title} was read, not {listing(others)}.")
+                notes.append(Note("tables.one_sheet", file=path, sheet=title, others=others))
         if not grid.top:
-            raise SidelongError(f"{name} is empty. Check that it is the right file.")
+            raise SidelongError("tables.empty", file=path)
         start = find_start(grid.top, wanted)
         row = grid.top[start]
         if is_header(row):
@@ -124,13 +149,15 @@ class File:
             header, first = ("",) * max(widths), grid.top[start].number
             shortest = max(each.extent for each in grid.top[start:])
         if start:
-            notes.append(f"Skipped {counted(start, 'row')} above the table in {name}.")
-        limits.check_limit(name, len(header), limits.COLUMNS, "columns")
+            notes.append(Note("tables.titles", file=path, rows=start))
+        limits.check_limit(path, len(header), limits.COLUMNS, "columns")
         if of_answers:
             could_be_too_many = len(self.data) > limits.PEOPLE * len(header)
             of_answers(header, lambda: grid.height - first + 1 if could_be_too_many else 0)
         columns, rows = grid.body(first, len(header), shortest if of_answers else 0)
-        table = Table(name, header, tuple(columns), rows, None, "", tuple(notes), separator, others)
+        table = Table(str(path), header, tuple(columns), rows, path, notes=tuple(notes))
+        table = replace(table, separator=separator, sheet=title, other_sheets=others)
+        table = replace(table, above=tuple(grid.top[:start]))
         return self.stamp(_without_summaries(without_empties(table)))
 
     def _parquet(self, vet: Callable[[tuple[str, ...], Callable[[], int]], None] | None) -> Table:
@@ -140,12 +167,17 @@ class File:
                 vet(tuple(frame.collect_schema()), lambda: frame.select(pl.len()).collect().item())
             table = table_of(frame, str(self.path))
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
-            raise SidelongError(f"{self.path} is a damaged Parquet file. Write it again.") from None
+            raise SidelongError("tables.bad_parquet", file=self.path) from None
         return without_empties(table)
 
 
 def read_table(
-    path: Any, *, wanted: Sequence[str] = (), headerless: bool = False, sheet: str | None = None
+    path: Any,
+    *,
+    wanted: Sequence[str] = (),
+    headerless: bool = False,
+    sheet: str | None = None,
+    encoding: str | None = None,
 ) -> Table:
     """Read a side file, in any encoding, separator or workbook format, or take a data frame.
 
@@ -155,7 +187,7 @@ def read_table(
     """
     if not isinstance(path, str | os.PathLike):
         return without_empties(table_of(path))
-    return File.open(path).table(
+    return File.open(path, encoding).table(
         wanted, lambda row: not headerless or hits(row, wanted) > 0, sheet=sheet
     )
 
@@ -195,6 +227,6 @@ def _without_summaries(table: Table) -> Table:
             gone.append(index)
     if not gone:
         return table
-    note = f"Skipped totals and the like in {table.name}: row {listing(table.rows[gone])}."
+    note = Note("tables.totals", file=table.file, rows=table.rows[gone].tolist())
     kept = table.take(np.isin(np.arange(len(table)), gone, invert=True))
     return replace(kept, notes=(*table.notes, note))

@@ -50,9 +50,7 @@ def table_of(frame: Any, name: str = "The data frame") -> Table:
     elif hasattr(frame, "items"):
         named = list(frame.items())
     else:
-        raise SidelongError(
-            f"A {type(frame).__name__} cannot be read. Give a path, or a pandas or Polars frame."
-        )
+        raise SidelongError("tables.not_a_frame", given=type(frame).__name__)
     index = getattr(frame, "index", None)
     for level, title in reversed(list(enumerate(getattr(index, "names", ())))):
         values = frame.index.get_level_values(level)
@@ -60,6 +58,6 @@ def table_of(frame: Any, name: str = "The data frame") -> Table:
             named.insert(0, ("" if title is None else title, values))
     columns = tuple(series_of(values) for _, values in named)
     if len({len(column) for column in columns}) != 1:
-        raise SidelongError(f"{name} needs at least one column, and columns of equal length.")
+        raise SidelongError("tables.uneven_frame", file=name)
     header = tuple(tidy(str(title)) for title, _ in named)
     return Table(name, header, columns, np.arange(1, len(columns[0]) + 1))

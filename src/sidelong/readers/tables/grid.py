@@ -11,24 +11,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from sidelong.readers.table import Column
+from sidelong.readers.table import Column, Row
 from sidelong.readers.words import plain
 
 TOP_ROWS = 100
-
-
-class Row(NamedTuple):
-    number: int
-    cells: list[str]
-
-    @property
-    def filled(self) -> list[str]:
-        return [cell.strip() for cell in self.cells if cell.strip()]
-
-    @property
-    def extent(self) -> int:
-        """How many cells there are up to the last filled one."""
-        return next((n for n in range(len(self.cells), 0, -1) if self.cells[n - 1].strip()), 0)
 
 
 class Body(NamedTuple):
@@ -65,6 +51,12 @@ def hits(row: Row, wanted: Sequence[str]) -> int:
     return len({plain(cell) for cell in row.filled[:50]}.intersection(map(plain, wanted)))
 
 
+def is_marks(row: Row) -> bool:
+    """Whether a row is mostly single characters, some of which repeat, as answers are."""
+    short = [cell for cell in row.filled if len(cell) == 1]
+    return 2 * len(short) >= len(row.filled) and len(set(short)) < len(short)
+
+
 def find_start(top: list[Row], wanted: Sequence[str]) -> int:
     """The place in `top` of the table's first row, below any titles."""
     sizes = [len(row.filled) for row in top]
@@ -80,6 +72,8 @@ def find_start(top: list[Row], wanted: Sequence[str]) -> int:
             best, most = place, found
     if best is not None:
         return best
+    if usual > 2 and first + 1 < len(top) and is_marks(top[first]) > is_marks(top[first + 1]):
+        return first + is_marks(top[-1])  # a key above the header
     return _below_titles(top, first) if usual <= 2 else first
 
 

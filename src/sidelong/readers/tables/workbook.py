@@ -5,12 +5,14 @@ from __future__ import annotations
 import io
 import zipfile
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from sidelong.data.errors import SidelongError
 from sidelong.readers import limits
-from sidelong.readers.tables.grid import Body, Row, body_of, find_start, hits, top_of
-from sidelong.readers.words import listing, match_names
+from sidelong.readers.table import Row
+from sidelong.readers.tables.grid import Body, body_of, find_start, hits, top_of
+from sidelong.readers.words import match_names
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -30,31 +32,36 @@ class Worksheet:
         return hits(header, wanted), len(header.filled) * self.height
 
 
+def worksheets(path: Path, data: bytes) -> list[Worksheet]:
+    """Those that are not empty."""
+    sheets = [Worksheet(title, cells) for title, cells in _load(path, data).items()]
+    return [each for each in sheets if each.top]
+
+
 def open_worksheet(
-    name: str, data: bytes, sheet: str | None, wanted: Sequence[str]
+    path: Path, data: bytes, sheet: str | None, wanted: Sequence[str]
 ) -> tuple[Worksheet, tuple[str, ...]]:
     """The named sheet, else the largest with the most wanted headers; and the others' names."""
-    sheets = [Worksheet(title, cells) for title, cells in _load(name, data).items()]
-    sheets = [each for each in sheets if each.top]
+    sheets = worksheets(path, data)
     if not sheets:
-        raise SidelongError(f"{name} is empty. Check that it is the right file.")
+        raise SidelongError("tables.empty", file=path)
     titles = [each.title for each in sheets]
     if sheet is None:
         chosen = max(sheets, key=lambda each: each.merit(wanted))
     elif (place := match_names([sheet], titles)[0]) is not None:
         chosen = sheets[place]
     else:
-        raise SidelongError(f"{name} has no sheet {sheet!r} with data. It has: {listing(titles)}.")
+        raise SidelongError("tables.no_sheet", file=path, sheet=sheet, has=titles)
     return chosen, tuple(title for title in titles if title != chosen.title)
 
 
-def _load(name: str, data: bytes) -> dict[str, list[list[Any]]]:
+def _load(path: Path, data: bytes) -> dict[str, list[list[Any]]]:
     from python_calamine import CalamineWorkbook
 
     try:
         if data.startswith(SIGNATURES[0]):
             unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
-            limits.check_limit(name, unpacked, limits.WORKBOOK_BYTES, "bytes when unpacked")
+            limits.check_limit(path, unpacked, limits.WORKBOOK_BYTES, "bytes when unpacked")
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         return {
             title: book.get_sheet_by_name(title, load_merged_cells=False).to_python(
@@ -66,10 +73,7 @@ def _load(name: str, data: bytes) -> dict[str, list[list[Any]]]:
         raise
     # A damaged workbook can make calamine panic, which is no Exception.
     except BaseException as error:
-        raise SidelongError(
-            f"{name} cannot be opened as a workbook ({error}). If it is a zip archive, unpack it. "
-            "If it is damaged or has a password, open it in a spreadsheet and save it as CSV."
-        ) from None
+        raise SidelongError("tables.bad_workbook", file=path, cause=str(error)) from None
 
 
 def _typed(cell: object) -> str:

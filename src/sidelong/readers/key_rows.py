@@ -1,0 +1,127 @@
+"""A key that stands in the table of answers: as one of its rows, or above its header."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from sidelong.data.errors import SidelongError
+from sidelong.data.notes import Note
+from sidelong.readers.keys import ANY_VERSION, Key, key_of, version_label
+from sidelong.readers.sheets import NO_ANSWER, Request, Sheets
+from sidelong.readers.tables import Row
+from sidelong.readers.words import tidy
+
+_KEY_ROW = (
+    r"(?i)^(?:(?:answer|scoring)[ _]?key|key|correct(?: answers?)?|solution)"
+    r"(?:[ _:(-]+(?:version |form )?(\w{1,2})\)?|(\d{1,2}))?:?$"
+)
+_DUMMY_ID = "^(0+|9{3,})$"
+
+
+class KeyRows(NamedTuple):
+    people: NDArray[np.bool_]  # the rows that are not the key
+    key: Key | None
+    numbers: tuple[int, ...]  # the key's rows in the file
+
+
+def take_key_rows(
+    sheets: Sheets, ids: pl.Series, version_column: int | None, request: Request
+) -> KeyRows:
+    """The key in the rows that the user names or, failing that, that are called KEY."""
+    people = sheets.people
+    names = _names(sheets, ids)
+    if request.key_row is None:
+        rows = names.str.contains(_KEY_ROW).fill_null(False).to_numpy()
+        above = [row for row in people.above if not rows.any() and _holds_answers(row, sheets)]
+        above = above if len(above) == 1 else [r for r in above if _suffix(r.filled[0])]
+        if above:
+            request.notes.append(Note("key.above", rows=[row.number for row in above]))
+    else:
+        rows, above = _named_rows(sheets, ids, request)
+    entries = []
+    for row in np.flatnonzero(rows).tolist():
+        stated = "" if version_column is None else people.text(version_column)[row]
+        version = version_label(stated or _suffix(names[row]))
+        for item in sheets.items:
+            label = tidy(item.answers.labels[item.answers.codes[row]])
+            entries.append((version, item.name, "" if label in NO_ANSWER else label))
+    for line in above:
+        version = version_label(_suffix(line.filled[0])) if len(above) > 1 else ANY_VERSION
+        entries += zip(
+            [version] * len(sheets.items), sheets.names, _cells(line, sheets), strict=True
+        )
+    numbers = (*(row.number for row in above), *people.rows[rows].tolist())
+    return KeyRows(~rows, key_of("The KEY row", entries) if entries else None, numbers)
+
+
+def point_out_key_row(sheets: Sheets, ids: pl.Series, request: Request) -> None:
+    """A row with no real id and mostly the commonest answers may be the key. Only say so."""
+    for row in ids.str.contains(_DUMMY_ID).fill_null(True).arg_true()[:3]:
+        usual = [
+            item.answers.labels[item.answers.codes[row]]
+            == max(item.given, key=item.given.__getitem__)
+            for item in sheets.items
+            if item.given
+        ]
+        if row in (0, len(ids) - 1) and ids.count() > 2 and sum(usual) > 0.7 * len(usual):
+            request.notes.append(Note("key.likely_row", row=int(sheets.people.rows[row])))
+
+
+def _suffix(name: str | None) -> str:
+    found = re.fullmatch(_KEY_ROW, name or "")
+    return (found[1] or found[2] or "") if found else ""
+
+
+def _names(sheets: Sheets, ids: pl.Series) -> pl.Series:
+    """A scanner's key sheet has a dummy number, and KEY where the name would be."""
+    unnamed = ids.str.contains("^(0+|9+)$").fill_null(True)
+    if unnamed.any():
+        theirs = sheets.people.take(unnamed.to_numpy())
+        for place in range(len(theirs.header)):
+            text = theirs.text(place)
+            is_key = text.str.contains(_KEY_ROW).fill_null(False)
+            if is_key.any():
+                ids = ids.clone().scatter(unnamed.arg_true().filter(is_key), text.filter(is_key))
+    return ids
+
+
+def _named_rows(
+    sheets: Sheets, ids: pl.Series, request: Request
+) -> tuple[NDArray[np.bool_], list[Row]]:
+    """Each is a row's number in the file or, if no row has that number, an id."""
+    named = request.key_row
+    named = str(named).split(",") if isinstance(named, str | int) else named or ()
+    rows, above = np.zeros(len(ids), dtype=np.bool_), []
+    for name in (str(each).strip() for each in named):
+        number = int(name.lstrip("#")) if re.fullmatch(r"#?[1-9][0-9]{0,8}", name) else 0
+        found = sheets.people.rows == number
+        lines = [row for row in sheets.people.above if row.number == number]
+        if not found.any() and not lines:
+            found = ids.eq_missing(name).to_numpy()
+        if not found.any() and not any(any(_cells(line, sheets)) for line in lines):
+            first, last = sheets.people.rows[[0, -1]].tolist()
+            raise SidelongError(
+                "key.no_such_row", file=sheets.people.file, row=name, first=first, last=last
+            )
+        rows, above = rows | found, above + lines
+    return rows, above
+
+
+def _cells(row: Row, sheets: Sheets) -> list[str]:
+    cells = dict(enumerate(row.cells, 1))
+    return [tidy(cells.get(item.column or 0, "")) for item in sheets.items]
+
+
+def _holds_answers(row: Row, sheets: Sheets) -> bool:
+    """Whether a row has, over nearly every item, an answer that somebody gave to it."""
+    cells = _cells(row, sheets)
+    given = [
+        cell.casefold() in map(str.casefold, item.given)
+        for cell, item in zip(cells, sheets.items, strict=True)
+    ]
+    return len(set(cells)) > 1 and sum(given) >= 0.8 * len(given) and not sheets.dialect.graded
