@@ -77,7 +77,9 @@ def reads_exams(command: Command) -> Command:
 
 def reads_files(command: Command) -> Command:
     """As `reads_exams`, but FILE may be given several times, so the Reader has a list of paths."""
-    text = "The answers: a table, workbook or export. Several, a folder or a TOML file are a course."
+    text = (
+        "The answers: a table, workbook or export. Several, a folder or a TOML file are a course."
+    )
     files = Annotated[list[Path], typer.Argument(metavar="FILE...", help=text)]
     return _reading(command, _parameter("exam_file", files), lambda reader: reader)
 
