@@ -1,10 +1,10 @@
-"""The main job: test every pair of an exam."""
+"""The main job: test every pair of an exam or of a course."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from sidelong.api.results import Screening
 from sidelong.compute.blocks import Progress, Scheduler
@@ -15,15 +15,23 @@ from sidelong.decide.findings import Settings
 from sidelong.decide.run import run_screening
 from sidelong.engine.search import BLOCK_SIZE, Engine
 from sidelong.evidence.context import Extras
+from sidelong.readers.course import read_course, seated
 from sidelong.statistics.pairs import find_index, find_indices
 
 if TYPE_CHECKING:
     from sidelong.models import Model
 
 
+class _Unstated(float):
+    """A default, which gives way to what a course file says."""
+
+
+USUAL_ALPHA = _Unstated(Settings().alpha)
+
+
 def screen(
-    exam: Exam,
-    alpha: float = 0.01,
+    exam: Exam | Course | Iterable[Exam] | Mapping[str, Exam],
+    alpha: float = USUAL_ALPHA,
     *,
     group: str | None = None,
     seats: Any = None,
@@ -40,11 +48,13 @@ def screen(
     """Find the pairs of sheets that agree more than chance explains.
 
     The null hypothesis is that everybody answered alone. Under it, the chance of any flag in the
-    whole exam is at most `alpha`. Only items that both people answered count. A flag does not
-    say who copied, or that anybody did.
+    whole exam or course is at most `alpha`. Only items that both people answered count. A flag
+    does not say who copied, or that anybody did.
 
     Parameters
     ----------
+    exam : one exam, several in a list or by name, or what `read_course` gives. Several are joined
+        by id, and evidence adds up over them. A course file's options hold unless given here.
     group : a column, such as room or centre, whose members get a larger share of alpha.
     seats : a file or data frame (id, room, row, seat); neighbours get a larger share still.
     within_groups : compare only people of the same group.
@@ -63,25 +73,40 @@ def screen(
     >>> result.pairs.filter("flagged").height
     1
     """
-    check_exam(exam)
+    course = as_course(exam)
     if block_size < 1 or (threads is not None and threads < 1):
         raise SidelongError("screening.threads")
     if seats is not None:
-        from sidelong.readers import with_seats
-
-        exam = with_seats(exam, seats)
+        course = seated(course, seats)
+    if len(course.exams) > 1:
+        for option, given in (("index", indices), ("decide_by", decide_by), ("model", model)):
+            if given:
+                raise SidelongError(f"course.no_{option}")
     if isinstance(model, Path | str):
         from sidelong.models.choosing import choice_for_versions, model_for
 
+        exam = course.exams[0]
         model = choice_for_versions(exam, model)
         model = model_for(exam, model) if exam.version is None else model
     settings = Settings(
-        alpha,
-        group,
-        within_groups,
+        course.recipe.get("alpha", float(alpha)) if alpha is USUAL_ALPHA else alpha,
+        group or course.recipe.get("group"),
+        within_groups or course.recipe.get("within_groups", False),
         find_index(decide_by).name if decide_by else None,
         tuple(index.name for index in find_indices(indices)),
     )
     engine = Engine(Scheduler(threads, client, progress), block_size, prune)
-    found = run_screening(Course.of_one(exam), settings, engine, Extras(model))
+    found = run_screening(course, settings, engine, Extras(model))
     return Screening(**vars(found), model=model)
+
+
+def as_course(exams: Exam | Course | Iterable[Exam] | Mapping[str, Exam]) -> Course:
+    if isinstance(exams, Course):
+        return exams
+    if isinstance(exams, Mapping | list | tuple | Iterator):
+        exams = exams if isinstance(exams, Mapping) else list(exams)
+        for exam in exams.values() if isinstance(exams, Mapping) else exams:
+            check_exam(exam)
+        return read_course(exams)
+    check_exam(exams)
+    return Course.of_one(cast(Exam, exams))

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from sidelong.data.exam import Exam
+from sidelong.data.exam import Exam, Source
 from sidelong.data.notes import Note
 
 
@@ -16,19 +19,37 @@ from sidelong.data.notes import Note
 class Course:
     """The exams that one screening covers. A single exam is a course of one.
 
+    Make one with `sidelong.read_course`.
+
     Attributes
     ----------
-    exams : in the order given.
-    ids : everybody who sat any of them.
+    exams : in the order given. Where there are several, each has a name of its own.
+    ids : everybody who sat any of them. Each exam's ids are among these.
     people : for each exam, the place in `ids` of each of its sheets.
     notes : what joining assumed. Each exam keeps its own.
+    roster : the file that said which ids are one person's.
+    recipe : what a course file says that repeats this course: options, and a list `exam`.
+    file : the course file that was read, if one was.
     """
 
     exams: tuple[Exam, ...]
     ids: pl.Series
     people: tuple[NDArray[np.int64], ...]
     notes: tuple[Note, ...] = ()
+    roster: tuple[Source, ...] = ()
+    recipe: Mapping[str, Any] = field(default_factory=dict)
+    file: Path | None = None
 
     @classmethod
     def of_one(cls, exam: Exam) -> Course:
         return cls((exam,), exam.ids, (np.arange(exam.n_people),))
+
+    def __repr__(self) -> str:
+        exams = f"{len(self.exams):,} exam{'s' * (len(self.exams) > 1)}"
+        return f"<Course of {len(self.ids):,} people and {exams}>"
+
+    @property
+    def sources(self) -> tuple[Source, ...]:
+        """Every input file, once."""
+        theirs = (source for exam in self.exams for source in exam.sources)
+        return tuple(dict.fromkeys([*theirs, *self.roster]))

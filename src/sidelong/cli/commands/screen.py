@@ -7,7 +7,7 @@ import typer
 
 from sidelong.cli.anonymizing import Anonymize, show_mapping
 from sidelong.cli.cluster import dask_client
-from sidelong.cli.reading import reads_exam
+from sidelong.cli.reading import reads_files
 from sidelong.cli.terminal import progress_bar
 from sidelong.statistics.pairs import INDICES
 
@@ -18,19 +18,26 @@ def _option(panel: str, metavar: str | None, text: str, *flags: str) -> Any:
     return typer.Option(*flags, metavar=metavar, help=text, rich_help_panel=panel)
 
 
-@reads_exam
+@reads_files
 def command(
-    exam: Any,
+    reader: Any,
     alpha: Annotated[
-        float,
+        float | None,
         typer.Option(
-            metavar="A", help="The most that the chance of any flag may be, if nobody copied."
+            metavar="A",
+            help="The most that the chance of any flag may be, if nobody copied; by default 0.01.",
         ),
-    ] = 0.01,
+    ] = None,
     out: Annotated[
         Path, typer.Option(metavar="DIR", help="The folder for the report and the tables.")
     ] = Path("sidelong-results"),
     anonymize: Anonymize = False,
+    roster: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Each person's ids, where files differ in them."
+        ),
+    ] = None,
     group: Annotated[
         str | None, _option(_PLACES, "COLUMN", "The column that gives the room, class or centre.")
     ] = None,
@@ -63,19 +70,20 @@ def command(
         str | None, _option(_COMPUTING, "ADDRESS", "A Dask scheduler, as tcp://HOST:PORT.")
     ] = None,
 ) -> None:
-    """Test every pair of an exam, and write a report on those that agree beyond chance."""
+    """Test every pair of an exam or a course, and report on those that agree beyond chance."""
     from sidelong.api.results import FILES, KIND
     from sidelong.api.saving import check_folder
-    from sidelong.api.screen import screen
+    from sidelong.api.screen import USUAL_ALPHA, screen
     from sidelong.cli.screening_summary import show_screening
+    from sidelong.readers.course import read_course
 
-    check_folder(out, FILES, [each.path for each in exam.sources], kind=KIND, anonymize=anonymize)
+    course = read_course(reader.path, roster=roster, seats=seats, **reader.options)
+    check_folder(out, FILES, [each.path for each in course.sources], kind=KIND, anonymize=anonymize)
     with dask_client(scheduler) as client, progress_bar() as progress:
         result = screen(
-            exam,
-            alpha,
+            course,
+            USUAL_ALPHA if alpha is None else alpha,
             group=group,
-            seats=seats,
             within_groups=within_groups,
             decide_by=decide_by,
             indices=",".join(index) if index else (),
