@@ -35,7 +35,7 @@ _NOBODY = Exam(pl.Series("id", dtype=pl.String), (), (), np.zeros((0, 0), dtype=
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Cut(cut_points.CutPoint, Result):
-    """A cut with its `sensitivity`, `specificity`, `false_positive_rate`, `auc` and `roc`."""
+    """A cut, with its rates of catching and of accusing, and the ROC curve."""
 
     notes: tuple[str, ...] = ()
     sources: tuple[Source, ...] = ()
