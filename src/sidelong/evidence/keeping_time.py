@@ -1,0 +1,138 @@
+"""Whether two people took the same time on the very screens where their answers match.
+
+The result is a likelihood ratio of the times, given the answers. Its mean over honest pairs is
+at most 1 whatever their answers, so the answers' p-value divided by it is a p-value too.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import log
+
+import numpy as np
+
+from sidelong.compute.pairs import Rows
+from sidelong.evidence.baseline import Baseline
+from sidelong.models.honest.curves import batches
+from sidelong.models.honest.sheets import Floats
+from sidelong.models.timing import SAMPLE, Timed, Timing, student_density
+
+
+@dataclass(frozen=True)
+class _Tuning:
+    """Set on one TIMSS 2019 booklet (g8_b01) and the first 60 items of credential1."""
+
+    lag: float = 0.23  # the width of a copier's log time around the source's
+    most_a_screen: float = 10.0  # the ratio that one screen can give, however odd its time
+    rate: float = 0.45  # the share of screens that a copier is supposed to take
+    # Honest pairs keep time on some share of all screens: they read alike, or were paced alike.
+    least_likeness: float = 0.02  # the mean of that share, unless the exam shows more
+
+
+TUNING = _Tuning()
+_LAG_FREEDOM = 6.0
+_SHARES = np.array([0, 0.04, 0.08, 0.14, 0.22, 0.32, 0.45, 0.65, 0.9], dtype=np.float32)
+_GRID = np.linspace(-4, 4, 161)
+_STRANGERS = 2_000
+
+
+class KeepingTime:
+    """Rows are those of the baseline's paper."""
+
+    def __init__(self, baseline: Baseline, timing: Timing) -> None:
+        self._baseline, self.timing = baseline, timing
+        self._sample = baseline.ordinary[:SAMPLE]
+
+    def log_ratio(self, a: Rows, b: Rows) -> Floats:
+        found = np.empty(len(a))
+        both_ways = self._screen_ratios(a, b)
+        for batch in batches(len(a), self.timing.exam.n_items):
+            ratios = both_ways(batch)
+            copied, who = self._copied(a[batch], b[batch])
+            copying = np.log1p(copied * (ratios - 1)).sum(axis=2)
+            honest = np.logaddexp.reduce(_likenesses(ratios) + self._log_prior, axis=2)
+            found[batch] = np.logaddexp(*(who + copying - honest))
+        return found
+
+    def _copied(self, a: Rows, b: Rows) -> tuple[Floats, Floats]:
+        """By the answers alone, the chance that each screen was copied, and log odds of by whom."""
+        ratio, screens = self._baseline.ratio, self.timing.screens
+        first, second = ratio.sheets.answers[a], ratio.sheets.answers[b]
+        both = (first >= 0) & (second >= 0)
+        same = both & (first == second)
+        answered = screens.total(both) > 0
+        whole = answered & (screens.total(both & ~same) == 0)
+        rarity = np.exp(np.minimum(screens.total(np.log(ratio.rarity[[a, b]]) * same), 10))
+        taken = TUNING.rate * rarity * whole
+        each = 1 - TUNING.rate + taken
+        who = np.log(each).sum(axis=2)
+        return taken / each, who - np.logaddexp(*who)
+
+    def _screen_ratios(self, a: Rows, b: Rows):
+        people, ends = np.unique([a, b], return_inverse=True)
+        timed = self.timing.timed(people)
+        rarity, crowding = _rarity(timed), self._crowding(timed)
+        logs = np.where(timed.rushed, np.nan, timed.logs)
+
+        def of(batch: slice) -> Floats:
+            copiers = ends.reshape(2, -1)[:, batch]
+            sources = copiers[::-1]
+            ratios = _lag_density(timed.logs[copiers] - logs[sources]) * rarity[copiers]
+            return np.nan_to_num(ratios / crowding[sources], nan=1.0)
+
+        return of
+
+    def _crowding(self, timed: Timed) -> Floats:
+        """The mean ratio of this exam's people against each time, where it is above 1.
+
+        It is where times pile up, as at a limit for each question.
+        """
+        means, counts = self._mean_ratios
+        own = _lag_density(np.float32(0)) * _rarity(timed)
+        others = (means[np.arange(len(means)), _grid_places(timed.logs)] - own) / counts
+        return np.maximum(others, 1)
+
+    @cached_property
+    def _mean_ratios(self) -> tuple[Floats, Floats]:
+        timed = self.timing.timed(self._sample)
+        screens = timed.logs.shape[1]
+        cells = _grid_places(timed.logs) + np.arange(screens) * len(_GRID)
+        heaps = np.bincount(cells.ravel(), np.nan_to_num(_rarity(timed)).ravel(), screens * len(_GRID))
+        totals = heaps.reshape(screens, -1) @ _lag_density(_GRID[:, None] - _GRID)
+        others = np.maximum((~np.isnan(timed.logs)).sum(axis=0) - 1, 1)
+        return totals.astype(np.float32), others.astype(np.float32)
+
+    @cached_property
+    def _log_prior(self) -> Floats:
+        """Over the shares on which an honest pair keeps time, by the exam's unremarkable pairs."""
+        people = len(self._sample)
+        a = np.arange(min(_STRANGERS, people * (people - 1) // 2))
+        a, b = self._sample[[a % people, (a + 1 + a // people) % people]]
+        unremarkable = self._baseline.log_p(self._baseline.ratio.weigh(a, b)) > log(0.05)
+        likelihoods = _likenesses(self._screen_ratios(a, b)(unremarkable))
+        means = TUNING.least_likeness * 1.25 ** np.arange(20)[:, None]
+        priors = np.log(np.gradient(_SHARES)) - _SHARES / means
+        priors -= np.logaddexp.reduce(priors, axis=1, keepdims=True)
+        heights = np.exp(likelihoods - likelihoods.max(axis=2, keepdims=True), dtype=np.float64)
+        fits = np.log(heights @ np.exp(priors).T).sum(axis=(0, 1))
+        return priors[fits.argmax()]
+
+
+def _likenesses(ratios: Floats) -> Floats:
+    """The log likelihood ratio, for each share, of keeping time on screens taken at random."""
+    excess = ratios - 1
+    return np.stack([np.log(1 + share * excess).sum(axis=-1) for share in _SHARES], axis=-1)
+
+
+def _lag_density(lags: Floats) -> Floats:
+    return student_density(lags / TUNING.lag, _LAG_FREEDOM) / TUNING.lag
+
+
+def _rarity(timed: Timed) -> Floats:
+    return np.minimum(1 / timed.density, TUNING.most_a_screen / _lag_density(np.float32(0)))
+
+
+def _grid_places(logs: Floats) -> Rows:
+    places = (np.nan_to_num(logs) - _GRID[0]) / (_GRID[1] - _GRID[0])
+    return np.clip(np.rint(places), 0, len(_GRID) - 1).astype(np.int64)

@@ -1,0 +1,212 @@
+"""How long an honest person takes on each screen, given all their other times.
+
+A screen is an item, or the parts of a question that share one time. Its log time is predicted
+from the person's speed, style, pace on the screens around it and whether they answered rightly.
+What is left has heavy tails, and a width that is partly the person's own.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from math import lgamma, log, pi
+from typing import NamedTuple
+
+import numpy as np
+
+from sidelong.data.exam import Exam
+from sidelong.models.honest.curves import batches
+from sidelong.models.honest.sheets import Floats, Mask, Rows
+
+
+@dataclass(frozen=True)
+class _Tuning:
+    """Set on one TIMSS 2019 booklet (g8_b01) and the first 60 items of credential1."""
+
+    freedom: float = 5.0  # of Student's t, which real residuals follow
+    least_width: float = 0.25  # of log times; a narrower exam is paced or rounded, not telling
+    rushed: float = 0.2  # of a screen's median time: under it nobody has read the question
+    reach: float = 0.6  # the weight of each further neighbour in the pace around a screen
+    pseudo_screens: float = 25.0  # of ordinary width, added to each person's own
+    pseudo_people: float = 60.0  # who follow the exam's slopes, added to each screen's own
+
+
+TUNING = _Tuning()
+SAMPLE = 2_000
+_SHARING_SAMPLE = 300
+_UNSHARED = 0.02  # the most of their variance that differs between two parts of one screen
+_FARTHEST = 2.5  # log times beyond it count as it when they predict others
+_MOST_STYLES = 4
+
+
+class Screens(NamedTuple):
+    of_item: Rows  # each item's screen
+    first: Rows  # each screen's first item
+
+    @classmethod
+    def of(cls, times: Floats) -> Screens:
+        """Join the items whose times are the same, or in one proportion, for nearly everybody."""
+        logs = _logs(times[:_SHARING_SAMPLE]).astype(np.float64)
+        known = ~np.isnan(logs)
+        logs, known = np.nan_to_num(logs - _medians(logs)), known.astype(np.float64)
+        squares = (logs**2).T @ known
+        total = squares + squares.T
+        shared = (total - 2 * logs.T @ logs <= _UNSHARED * total) & (known.T @ known >= 3)
+        np.fill_diagonal(shared, True)
+        first, of_item = np.unique(shared.argmax(axis=1), return_inverse=True)
+        return cls(of_item, first)
+
+    def total(self, values: Floats) -> Floats:
+        """(people, screens) from (people, items)."""
+        if len(self.first) == len(self.of_item):
+            return values.astype(np.float32)
+        return values @ np.eye(len(self.first), dtype=np.float32)[self.of_item]
+
+    def log_times(self, times: Floats) -> Floats:
+        """(people, screens), NaN where unknown."""
+        logs = _logs(times)
+        with np.errstate(invalid="ignore"):
+            return self.total(np.nan_to_num(logs)) / self.total(~np.isnan(logs))
+
+
+class Timed(NamedTuple):
+    """Some people's screens. `logs` are from each screen's median, and NaN where unknown."""
+
+    logs: Floats
+    residuals: Floats  # in widths
+    widths: Floats
+
+    @property
+    def density(self) -> Floats:
+        """Of each log time, for an honest person with these other times."""
+        return student_density(self.residuals, TUNING.freedom) / self.widths
+
+    @property
+    def rushed(self) -> Mask:
+        return self.logs < log(TUNING.rushed)
+
+
+@dataclass(frozen=True, eq=False)
+class Timing:
+    """The model of one version of an exam. All arrays have an entry a screen."""
+
+    exam: Exam
+    screens: Screens
+    medians: Floats
+    easiness: Floats
+    styles: Floats  # (screens, screens): what each time says of each other, beyond speed
+    slopes: Floats  # (screens, predictors)
+    widths: Floats
+
+    @classmethod
+    def fit(cls, exam: Exam, rows: Rows) -> Timing:
+        """Fit to the people in `rows`, of whom the first must be a fair sample."""
+        assert exam.times is not None
+        rows = rows[(exam.times[rows[: 5 * SAMPLE]] > 0).any(axis=1).nonzero()[0][:SAMPLE]]
+        screens = Screens.of(exam.times[rows])
+        logs = screens.log_times(exam.times[rows])
+        medians = _medians(logs)
+        logs -= medians
+        known, tame = ~np.isnan(logs), _tame(logs)
+        easiness = screens.total(exam.right[rows]).sum(axis=0) / max(len(rows), 1)
+        styles = _styles((tame - _speeds(tame, known)) * known)
+        unset = np.empty(0)
+        predictors = cls(exam, screens, medians, easiness, styles, unset, unset)._predictors
+        design = predictors(rows, logs) * known[..., None]
+        slopes = _slopes(design, tame)
+        errors = np.abs(tame - np.einsum("psk,sk->ps", design, slopes))
+        counts = known.sum(axis=0)
+        usual = errors.sum() / max(counts.sum(), 1)
+        # For a t with 5 degrees of freedom, the mean absolute error is about the width.
+        widths = (errors.sum(axis=0) + 10 * usual) / (counts + 10) * (1 + 2 / max(len(rows), 1))
+        widths = np.maximum(widths, TUNING.least_width).astype(np.float32)
+        return cls(exam, screens, medians, easiness, styles, slopes, widths)
+
+    def timed(self, rows: Rows) -> Timed:
+        found = Timed(*np.empty((3, len(rows), len(self.medians)), dtype=np.float32))
+        assert self.exam.times is not None
+        for batch in batches(len(rows), self.exam.n_items):
+            logs = self.screens.log_times(self.exam.times[rows[batch]]) - self.medians
+            expected = np.einsum("psk,sk->ps", self._predictors(rows[batch], logs), self.slopes)
+            errors = (logs - expected) / self.widths
+            sizes, known = np.minimum(np.nan_to_num(np.abs(errors)), 4), ~np.isnan(logs)
+            own = (_others(sizes) + TUNING.pseudo_screens) / (_others(known) + TUNING.pseudo_screens)
+            found.logs[batch], found.residuals[batch] = logs, errors / own
+            found.widths[batch] = self.widths * own
+        return found
+
+    def _predictors(self, rows: Rows, logs: Floats) -> Floats:
+        """(people, screens, predictors). None of them uses the time that it predicts."""
+        known, tame = ~np.isnan(logs), _tame(logs)
+        speeds = _speeds(tame, known)
+        beyond = (tame - speeds) * known
+        right = self.screens.total(self.exam.right[rows]) - self.easiness
+        pace = self._around(rows, tame, known, speeds) - speeds
+        rushing = np.minimum(pace + 0.5, 0)  # a small change of pace fades, and a rush does not
+        columns = np.ones_like(tame), speeds, beyond @ self.styles, pace, rushing, right
+        return np.stack(columns, axis=2, dtype=np.float32)
+
+    def _around(self, rows: Rows, tame: Floats, known: Mask, speeds: Floats) -> Floats:
+        """The mean log time on the screens that each person saw just before and after."""
+        booklets = self.exam.booklets
+        order = np.broadcast_to(np.arange(tame.shape[1]), tame.shape)
+        if booklets:
+            seen_at = np.argsort(booklets.item_order[booklets.of_person[rows]], axis=1)
+            order = np.argsort(seen_at[:, self.screens.first], axis=1)
+        steps = np.abs(np.subtract.outer(*[np.arange(tame.shape[1])] * 2))
+        weights = (TUNING.reach**steps * ((steps > 0) & (steps < 20))).astype(np.float32)
+        sums, counts = np.empty((2, *tame.shape), dtype=np.float32)
+        for values, found in ((tame, sums), (known, counts)):
+            np.put_along_axis(found, order, np.take_along_axis(values, order, 1) @ weights, axis=1)
+        return (sums + 0.3 * speeds) / (counts + 0.3)
+
+
+def student_density(values: Floats, freedom: float) -> Floats:
+    height = lgamma((freedom + 1) / 2) - lgamma(freedom / 2) - log(freedom * pi) / 2
+    return np.exp(height - (freedom + 1) / 2 * np.log1p(values**2 / freedom))
+
+
+def _logs(times: Floats) -> Floats:
+    return np.log(np.where(times > 0, times, np.nan), dtype=np.float32)
+
+
+def _medians(logs: Floats) -> Floats:
+    """Of each column's known values; 0 if it has none."""
+    padded = np.vstack([logs, np.where(np.isnan(logs).all(axis=0), 0, np.nan)])
+    return np.nanmedian(padded, axis=0).astype(np.float32)
+
+
+def _tame(logs: Floats) -> Floats:
+    return np.clip(np.nan_to_num(logs), -_FARTHEST, _FARTHEST)
+
+
+def _others(values: Floats) -> Floats:
+    """For each cell, the sum of the rest of its row."""
+    return values.sum(axis=1, keepdims=True, dtype=np.float32) - values
+
+
+def _speeds(tame: Floats, known: Mask) -> Floats:
+    return _others(tame) / (_others(known) + 1)
+
+
+def _styles(beyond: Floats) -> Floats:
+    """From the principal components that are larger than noise gives (Marchenko and Pastur)."""
+    people, screens = beyond.shape
+    spreads = np.sqrt((beyond**2).sum(axis=0) / max(people, 1)) + 1e-3
+    scaled = beyond / spreads
+    sizes, shapes = np.linalg.eigh(scaled.T @ scaled / max(people, 1))
+    noise = (1 + (screens / max(people, 1)) ** 0.5) ** 2
+    sizes, shapes = sizes[-_MOST_STYLES:], shapes[:, -_MOST_STYLES:]
+    styles = (shapes * (1 - noise / np.maximum(sizes, noise))) @ shapes.T
+    np.fill_diagonal(styles, 0)
+    return (styles * spreads / spreads[:, None]).astype(np.float32)
+
+
+def _slopes(design: Floats, logs: Floats) -> Floats:
+    """Least squares for each screen, drawn toward the slopes of all screens together."""
+    by_screen = design.transpose(1, 2, 0).astype(np.float64)
+    squares = by_screen @ by_screen.transpose(0, 2, 1)
+    products = by_screen @ logs.T[..., None]
+    ridge = np.eye(design.shape[2])
+    common = np.linalg.solve(squares.sum(axis=0) + ridge, products.sum(axis=0))
+    prior = squares.mean(axis=0) * TUNING.pseudo_people / max(len(logs), 1) + ridge
+    return np.linalg.solve(squares + prior, products + prior @ common)[..., 0].astype(np.float32)
