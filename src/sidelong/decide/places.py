@@ -1,4 +1,4 @@
-"""From an exam's groups, seats and teams to the rule for who is compared."""
+"""From an exam's groups, seats, sittings and teams to the rule for who is compared."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ import polars as pl
 from sidelong.compute.pairs import Rows
 from sidelong.data.errors import SidelongError
 from sidelong.data.exam import Exam
-from sidelong.engine.comparisons import AROUND, BESIDE, Comparisons
+from sidelong.decide.same_time import at_the_same_time
+from sidelong.engine.comparisons import AROUND, BESIDE, SAME_TIME, Comparisons
 
 _STEPS = {BESIDE: [(0, 1)], AROUND: [(1, -1), (1, 0), (1, 1)]}
 
@@ -20,6 +21,8 @@ def comparisons_of(exam: Exam, labels: pl.Series | None, within: bool) -> Compar
     near = {}
     if exam.seats is not None:
         near = {name: _seated_apart_by(exam.seats, steps) for name, steps in _STEPS.items()}
+    if exam.sittings is not None and len((pairs := at_the_same_time(exam.sittings))[0]):
+        near[SAME_TIME] = pairs
     teams = () if exam.teams is None else (exam.teams.astype(np.int64),)
     return Comparisons(exam.n_people, groups, within, teams, near)
 

@@ -6,6 +6,7 @@ at most 1 whatever their answers, so the answers' p-value divided by it is a p-v
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from math import log
@@ -15,7 +16,7 @@ import numpy as np
 from sidelong.compute.pairs import Rows
 from sidelong.evidence.baseline import Baseline
 from sidelong.models.honest.curves import batches
-from sidelong.models.honest.sheets import Floats
+from sidelong.models.honest.sheets import Floats, Mask
 from sidelong.models.timing import SAMPLE, Timed, Timing, student_density
 
 
@@ -23,15 +24,17 @@ from sidelong.models.timing import SAMPLE, Timed, Timing, student_density
 class _Tuning:
     """Set on one TIMSS 2019 booklet (g8_b01) and the first 60 items of credential1."""
 
-    lag: float = 0.23  # the width of a copier's log time around the source's
-    most_a_screen: float = 10.0  # the ratio that one screen can give, however odd its time
-    rate: float = 0.45  # the share of screens that a copier is supposed to take
+    lag: float = 0.26  # the width of a copier's log time around the source's
+    most_a_screen: float = 25.0  # the ratio that one screen can give, however odd its time
+    rate: float = 0.4  # the share of screens that a copier is supposed to take
     # Honest pairs keep time on some share of all screens: they read alike, or were paced alike.
-    least_likeness: float = 0.02  # the mean of that share, unless the exam shows more
+    least_likeness: float = 0.012  # the mean of that share, unless the exam shows more
+    in_step: float = 1e-3  # the honest pairs who do so throughout, so that times alone flag nobody
 
 
 TUNING = _Tuning()
-_LAG_FREEDOM = 6.0
+IN_STEP = log(1.3)  # what the report counts as the same time
+_LAG_FREEDOM = 8.0
 _SHARES = np.array([0, 0.04, 0.08, 0.14, 0.22, 0.32, 0.45, 0.65, 0.9], dtype=np.float32)
 _GRID = np.linspace(-4, 4, 161)
 _STRANGERS = 2_000
@@ -55,28 +58,43 @@ class KeepingTime:
             found[batch] = np.logaddexp(*(who + copying - honest))
         return found
 
+    def counts(self, a: Rows, b: Rows) -> dict[str, Floats]:
+        """The timed screens that each pair answered alike, and on how many they kept time.
+
+        `expected_in_step` is how many would, if each took their time as the model predicts.
+        """
+        first, second = self.timing.timed(a), self.timing.timed(b)
+        lags = first.logs - second.logs
+        alike = (self._copied(a, b)[0][0] > 0) & ~np.isnan(lags)
+        chances = first.chance_near(second.logs, IN_STEP) + second.chance_near(first.logs, IN_STEP)
+        return {
+            "matched_screens": alike.sum(axis=1),
+            "in_step": (alike & (np.abs(lags) <= IN_STEP)).sum(axis=1),
+            "expected_in_step": (chances / 2).sum(axis=1, where=alike, dtype=float).round(1),
+        }
+
     def _copied(self, a: Rows, b: Rows) -> tuple[Floats, Floats]:
         """By the answers alone, the chance that each screen was copied, and log odds of by whom."""
         ratio, screens = self._baseline.ratio, self.timing.screens
         first, second = ratio.sheets.answers[a], ratio.sheets.answers[b]
         both = (first >= 0) & (second >= 0)
         same = both & (first == second)
-        answered = screens.total(both) > 0
-        whole = answered & (screens.total(both & ~same) == 0)
+        whole = (screens.total(both) > 0) & (screens.total(both & ~same) == 0)
         rarity = np.exp(np.minimum(screens.total(np.log(ratio.rarity[[a, b]]) * same), 10))
         taken = TUNING.rate * rarity * whole
         each = 1 - TUNING.rate + taken
         who = np.log(each).sum(axis=2)
         return taken / each, who - np.logaddexp(*who)
 
-    def _screen_ratios(self, a: Rows, b: Rows):
+    def _screen_ratios(self, a: Rows, b: Rows) -> Callable[[slice | Mask], Floats]:
+        """For some of these pairs, (who copied, pairs, screens): each time's likelihood ratio."""
         people, ends = np.unique([a, b], return_inverse=True)
         timed = self.timing.timed(people)
         rarity, crowding = _rarity(timed), self._crowding(timed)
         logs = np.where(timed.rushed, np.nan, timed.logs)
 
-        def of(batch: slice) -> Floats:
-            copiers = ends.reshape(2, -1)[:, batch]
+        def of(some: slice | Mask) -> Floats:
+            copiers = ends.reshape(2, -1)[:, some]
             sources = copiers[::-1]
             ratios = _lag_density(timed.logs[copiers] - logs[sources]) * rarity[copiers]
             return np.nan_to_num(ratios / crowding[sources], nan=1.0)
@@ -84,24 +102,29 @@ class KeepingTime:
         return of
 
     def _crowding(self, timed: Timed) -> Floats:
-        """The mean ratio of this exam's people against each time, where it is above 1.
+        """The mean ratio of the other people against each time, where it is clearly above 1.
 
         It is where times pile up, as at a limit for each question.
         """
-        means, counts = self._mean_ratios
+        totals, squares, others = self._ratio_sums
+        at = np.arange(len(totals)), _grid_places(timed.logs)
         own = _lag_density(np.float32(0)) * _rarity(timed)
-        others = (means[np.arange(len(means)), _grid_places(timed.logs)] - own) / counts
-        return np.maximum(others, 1)
+        doubt = np.sqrt(np.maximum(squares[at] - own**2, 0))
+        return np.maximum((totals[at] - own - doubt) / others, 1)
 
     @cached_property
-    def _mean_ratios(self) -> tuple[Floats, Floats]:
+    def _ratio_sums(self) -> tuple[Floats, ...]:
+        """Of ratios and of their squares, (screens, times on a grid), and each screen's people."""
         timed = self.timing.timed(self._sample)
-        screens = timed.logs.shape[1]
-        cells = _grid_places(timed.logs) + np.arange(screens) * len(_GRID)
-        heaps = np.bincount(cells.ravel(), np.nan_to_num(_rarity(timed)).ravel(), screens * len(_GRID))
-        totals = heaps.reshape(screens, -1) @ _lag_density(_GRID[:, None] - _GRID)
+        screens, rarity = timed.logs.shape[1], np.nan_to_num(_rarity(timed)).ravel()
+        cells = (_grid_places(timed.logs) + np.arange(screens) * len(_GRID)).ravel()
+        sums = [
+            np.bincount(cells, rarity**power, screens * len(_GRID)).reshape(screens, -1)
+            @ _lag_density(_GRID[:, None] - _GRID) ** power
+            for power in (1, 2)
+        ]
         others = np.maximum((~np.isnan(timed.logs)).sum(axis=0) - 1, 1)
-        return totals.astype(np.float32), others.astype(np.float32)
+        return tuple(each.astype(np.float32) for each in (*sums, others))
 
     @cached_property
     def _log_prior(self) -> Floats:
@@ -114,6 +137,7 @@ class KeepingTime:
         means = TUNING.least_likeness * 1.25 ** np.arange(20)[:, None]
         priors = np.log(np.gradient(_SHARES)) - _SHARES / means
         priors -= np.logaddexp.reduce(priors, axis=1, keepdims=True)
+        priors[:, -1] = np.maximum(priors[:, -1], log(TUNING.in_step))
         heights = np.exp(likelihoods - likelihoods.max(axis=2, keepdims=True), dtype=np.float64)
         fits = np.log(heights @ np.exp(priors).T).sum(axis=(0, 1))
         return priors[fits.argmax()]

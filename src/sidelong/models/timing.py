@@ -7,11 +7,12 @@ What is left has heavy tails, and a width that is partly the person's own.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import lgamma, log, pi
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import stdtr
 
 from sidelong.data.exam import Exam
 from sidelong.models.honest.curves import batches
@@ -84,6 +85,12 @@ class Timed(NamedTuple):
     def rushed(self) -> Mask:
         return self.logs < log(TUNING.rushed)
 
+    def chance_near(self, logs: Floats, reach: float) -> Floats:
+        """That each person's log time comes within `reach` of these."""
+        centres = self.residuals + (logs - self.logs) / self.widths
+        below, above = (stdtr(TUNING.freedom, centres + x / self.widths) for x in (-reach, reach))
+        return above - below
+
 
 @dataclass(frozen=True, eq=False)
 class Timing:
@@ -96,6 +103,7 @@ class Timing:
     styles: Floats  # (screens, screens): what each time says of each other, beyond speed
     slopes: Floats  # (screens, predictors)
     widths: Floats
+    timed_screens: int  # those on which anybody has a time
 
     @classmethod
     def fit(cls, exam: Exam, rows: Rows) -> Timing:
@@ -109,9 +117,9 @@ class Timing:
         known, tame = ~np.isnan(logs), _tame(logs)
         easiness = screens.total(exam.right[rows]).sum(axis=0) / max(len(rows), 1)
         styles = _styles((tame - _speeds(tame, known)) * known)
-        unset = np.empty(0)
-        predictors = cls(exam, screens, medians, easiness, styles, unset, unset)._predictors
-        design = predictors(rows, logs) * known[..., None]
+        unset, timed_screens = np.empty(0), int(known.any(axis=0).sum())
+        model = cls(exam, screens, medians, easiness, styles, unset, unset, timed_screens)
+        design = model._predictors(rows, logs) * known[..., None]
         slopes = _slopes(design, tame)
         errors = np.abs(tame - np.einsum("psk,sk->ps", design, slopes))
         counts = known.sum(axis=0)
@@ -119,7 +127,7 @@ class Timing:
         # For a t with 5 degrees of freedom, the mean absolute error is about the width.
         widths = (errors.sum(axis=0) + 10 * usual) / (counts + 10) * (1 + 2 / max(len(rows), 1))
         widths = np.maximum(widths, TUNING.least_width).astype(np.float32)
-        return cls(exam, screens, medians, easiness, styles, slopes, widths)
+        return replace(model, slopes=slopes, widths=widths)
 
     def timed(self, rows: Rows) -> Timed:
         found = Timed(*np.empty((3, len(rows), len(self.medians)), dtype=np.float32))

@@ -1,0 +1,87 @@
+"""Two people whose answers agree, and who took the same time where they do."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from math import log
+
+import numpy as np
+import polars as pl
+
+from sidelong.compute.pairs import Links, Rows, Sets
+from sidelong.evidence.agreement import Agreement
+from sidelong.evidence.context import Context
+from sidelong.evidence.keeping_time import KeepingTime
+from sidelong.evidence.kinds import PairEvidence, Weighed
+from sidelong.models.timing import Timing
+
+FEWEST_SCREENS = 5
+# Times count only for pairs whose answers are among the closest: this share, and so many at most.
+_CLOSEST_SHARE, _MOST_WEIGHED = 0.05, 30_000
+
+
+def timed_agreements(_: Context, agreements: list[Agreement]) -> Iterator[TimedAgreement]:
+    for agreement in agreements:
+        exam = agreement.baseline.paper.exam
+        if exam.times is not None:
+            timing = Timing.fit(exam, agreement.baseline.ordinary)
+            if timing.timed_screens >= FEWEST_SCREENS:
+                yield TimedAgreement(agreement, timing)
+
+
+class TimedAgreement(PairEvidence):
+    # Agreement keeps four fifths of alpha, so times that tell nothing cost little of its catch.
+    name, weight = "times", 0.22
+
+    def __init__(self, agreement: Agreement, timing: Timing) -> None:
+        self._agreement, self._keeping = agreement, KeepingTime(agreement.baseline, timing)
+        self.people, self.comparisons = agreement.people, agreement.comparisons
+        self._sets = self.comparisons.sets(self.searched_rows)
+        for sets in self._sets.values():
+            self._closest(sets)  # first, so that the narrower search on answers need not be run
+
+    @property
+    def searched_rows(self) -> Rows:
+        return self._agreement.searched_rows
+
+    def search(self, sets: Sets, expected: float) -> Links:
+        a, b, in_answers = self._closest(sets)
+        strength = self._keeping.log_ratio(a, b) - self._agreement.baseline.log_p(in_answers)
+        order = np.argsort(-strength, kind="stable")
+        kept = order[strength[order] >= log(max(sets.pairs, 1) / expected)]
+        return Links(a, b, strength).take(kept)
+
+    def weigh(self, a: Rows, b: Rows) -> Weighed:
+        answers = self._agreement.weigh(a, b)
+        close = np.flatnonzero(answers.log_p <= np.log(self._closest_share(a, b)))
+        gain = np.full(len(a), -np.inf)
+        gain[close] = self._keeping.log_ratio(a[close], b[close])
+        log_p, log_p_near = (np.minimum(each - gain, 0) for each in answers[:2])
+        return Weighed(log_p, log_p_near, np.full(len(a), self.name), answers.identical)
+
+    def describe(self, a: Rows, b: Rows) -> pl.DataFrame:
+        log10_p = self.weigh(a, b).log_p / log(10)
+        return self._agreement.describe(a, b).with_columns(log10_p=log10_p)
+
+    def details(self, a: Rows, b: Rows) -> dict[str, pl.DataFrame]:
+        paper = self._agreement.baseline.paper
+        table = pl.DataFrame({"id_a": paper.exam.ids[a], "id_b": paper.exam.ids[b]}).with_columns(
+            exam=pl.lit(paper.exam_name, pl.String),
+            **self._keeping.counts(a, b),
+            log10_p_answers=self._agreement.weigh(a, b).log_p / log(10),
+            log10_ratio_times=self._keeping.log_ratio(a, b) / log(10),
+        )
+        return {"pair_times": table}
+
+    def _closest(self, sets: Sets) -> Links:
+        return self._agreement.search(sets, _share_of(sets) * max(sets.pairs, 1))
+
+    def _closest_share(self, a: Rows, b: Rows) -> np.ndarray:
+        shares = {name: _share_of(sets) for name, sets in self._sets.items()}
+        shares |= dict.fromkeys(self.comparisons.neighbours, _CLOSEST_SHARE)
+        held = [share * self.comparisons.holds(name, a, b) for name, share in shares.items()]
+        return np.max([np.full(len(a), np.finfo(float).tiny), *held], axis=0)
+
+
+def _share_of(sets: Sets) -> float:
+    return min(_CLOSEST_SHARE, _MOST_WEIGHED / max(sets.pairs, 1))
