@@ -26,9 +26,14 @@ from .data.notes import Note as Note
 from .models import Model as Model
 from .models import fit as fit
 from .models import read_model as read_model
+from .readers import Layout as Layout
+from .readers import Reading as Reading
+from .readers import check as check
 from .readers import from_array as from_array
 from .readers import from_frame as from_frame
 from .readers import read as read
+from .readers import read_exams as read_exams
+from .readers.course import read_course as read_course
 from .report.svg import Figure as Figure
 from .simulation import Simulation as Simulation
 from .simulation import simulate as simulate

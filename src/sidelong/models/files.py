@@ -37,7 +37,7 @@ def read_model(path: Any) -> Model:
         table = replace(table, header=("item", *table.header[1:]))
     is_nominal = table.find("option") is not None
     needed = [_ITEM, ("slope",), ("intercept",)] if is_nominal else [_ITEM, _B]
-    file, layouts = table.path or table.name, Note("model.layouts")
+    file, layouts = table.file, Note("model.layouts")
     for names in needed:
         if table.find(*names) is None:
             raise SidelongError("model.no_column", file=file, column=names[0], layouts=layouts)
@@ -57,9 +57,7 @@ def _nominal(table: Table) -> Model:
     by_item = rows.group_by("item", maintain_order=True).all()
     width = max(map(len, by_item["index"]))
     if width > _MOST_OPTIONS:
-        raise SidelongError(
-            "model.too_many_options", file=table.path or table.name, most=_MOST_OPTIONS
-        )
+        raise SidelongError("model.too_many_options", file=table.file, most=_MOST_OPTIONS)
     slope, intercept = _numbers(table, "slope"), _numbers(table, "intercept")
     slopes, intercepts = np.zeros((2, len(by_item), width))
     for item, places in enumerate(by_item["index"].to_list()):
@@ -79,7 +77,7 @@ def _right_wrong(table: Table) -> Model:
         return Model.two_pl(a, b, items=items)
     c = _numbers(table, *_C)
     for index in np.flatnonzero((c < 0) | (c >= 1)):
-        raise table.error(int(index), Note("model.bad_guessing", given=c[index]))
+        raise table.error(int(index), "model.bad_guessing", given=c[index])
     return Model.three_pl(a, b, c, items=items)
 
 
@@ -88,10 +86,10 @@ def _names(table: Table, **columns: tuple[str, ...]) -> pl.DataFrame:
     rows = pl.DataFrame({name: table.text(table.require(*both)) for name, both in columns.items()})
     for name in columns:
         for index in rows[name].is_null().arg_true():
-            raise table.error(index, Note("model.unnamed", what=name))
+            raise table.error(index, "model.unnamed", what=name)
     for index in (~rows.to_struct().is_first_distinct()).arg_true():
         what = ", ".join(f"{name} {value}" for name, value in rows.row(index, named=True).items())
-        raise table.error(index, Note("model.repeated", what=what))
+        raise table.error(index, "model.repeated", what=what)
     return rows
 
 

@@ -60,15 +60,14 @@ def read_labelled_scores(
     table = read_table(path, wanted=[*names[0], *names[1]], sheet=sheet)
     for role, choices in zip(("score", "label"), names, strict=True):
         if table.find(*choices) is None:
-            file = table.path or table.name
-            raise SidelongError(f"cut_point.no_{role}_column", file=file, column=choices[0])
+            raise SidelongError(f"cut_point.no_{role}_column", file=table.file, column=choices[0])
     score_at, label_at = (table.require(*choices) for choices in names)
     groups = table.require(replication) if replication else table.find(*_REPLICATION)
     replications = None
     if groups is not None and with_replications:
         replications = table.text(groups)
         for index in replications.is_null().arg_true():
-            raise table.error(index, Note("cut_point.replication_missing"))
+            raise table.error(index, "cut_point.replication_missing")
     scores, labels = table.numbers(score_at, blanks=True), yes_no(table, label_at)
     found = labelled_scores(scores, labels, replications)
     used = Note("cut_point.columns", score=table.header[score_at], label=table.header[label_at])

@@ -68,7 +68,7 @@ def _read_items(file: Any) -> tuple[list[str], tuple[Source, ...]]:
         if names and _is_heading(names[0] or ""):
             names = names[1:]
     else:
-        raise SidelongError("gain.no_item_column", file=table.path or table.name)
+        raise SidelongError("gain.no_item_column", file=table.file)
     return [name for name in names if name is not None], table.sources("suspect items")
 
 
@@ -87,5 +87,5 @@ def _marked(table: Table, item_column: int) -> NDArray[np.bool_]:
     for column, name in enumerate(table.header):
         words = set(table.text(column).fill_null("no").str.to_lowercase())
         if column != item_column and words <= YES_NO.keys() and len({YES_NO[w] for w in words}) > 1:
-            raise SidelongError("gain.unnamed_yes_no", file=table.path or table.name, column=name)
+            raise SidelongError("gain.unnamed_yes_no", file=table.file, column=name)
     return np.ones(len(table), dtype=np.bool_)

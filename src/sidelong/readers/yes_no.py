@@ -6,7 +6,6 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from sidelong.data.notes import Note
 from sidelong.readers.tables import Table
 
 YES_NO = {
@@ -23,8 +22,8 @@ def yes_no(table: Table, column: int) -> NDArray[np.float64]:
     text = table.text(column)
     values = as_yes_no(text)
     for index in values.is_null().arg_true():
-        problem = Note("gain.not_yes_no", column=table.header[column], given=text[index])
-        raise table.error(index, problem)
+        column_name = table.header[column]
+        raise table.error(index, "gain.not_yes_no", column=column_name, given=text[index])
     return values.to_numpy()
 
 

@@ -85,7 +85,7 @@ def _search(curves: Floats, cells: NDArray[np.integer], slack: float, found: Flo
         before[place] += before[place - 1]
     whole, allowed = before[-1], _places(cells < len(curves) - 1).T
     rough = np.full(allowed.shape, -np.inf)
-    for place in np.flatnonzero(allowed.any(axis=1)):
+    for place in np.flatnonzero(allowed.any(axis=1)).tolist():
         sides = before[place], whole - before[place]
         rough[place] = sum(side[:, WITHIN_BOUNDS].max(axis=1) for side in sides)
     rough[~allowed] = -np.inf

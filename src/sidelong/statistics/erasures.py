@@ -8,7 +8,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from sidelong.data.exam import BLANK, Exam
 from sidelong.models import Model, ml_abilities
@@ -52,10 +52,13 @@ class Erasures:
         for item, some in enumerate(np.split(by_item, np.cumsum(np.bincount(items))[:-1])):
             options = model.take_items([item]).probabilities(abilities[some])[:, 0]
             chances[some] = options @ accepted[item]
-        return cls(
-            *(np.bincount(each, minlength=exam.n_people) for each in (people, people[right])),
-            *(np.bincount(people, x, exam.n_people) for x in (chances, chances * (1 - chances))),
-        )
+
+        def summed(values: ArrayLike) -> Floats:
+            return np.bincount(people, values, exam.n_people).astype(np.float64)
+
+        changed = np.bincount(people, minlength=exam.n_people)
+        variance = summed(chances * (1 - chances))
+        return cls(changed, summed(right).astype(np.int64), summed(chances), variance)
 
     def index(self) -> Floats:
         """Roughly standard normal, and high for too many changes to right. NaN without changes."""
@@ -65,7 +68,10 @@ class Erasures:
         """The same for each group, numbered from 0, over all of its members' changes."""
         excess = self.wrong_to_right - self.expected
         inside = group >= 0
-        return erasure_index(*(np.bincount(group[inside], x[inside]) for x in (excess, self.variance)))
+        sums = [
+            np.bincount(group[inside], x[inside]).astype(float) for x in (excess, self.variance)
+        ]
+        return erasure_index(*sums)
 
 
 def erasure_index(excess: Floats, variance: Floats) -> Floats:

@@ -22,7 +22,9 @@ def find_centres(
     else:
         statistic, misfit, level = "-lz_star", -pl.col("lz_star"), pl.col("ability").round(6)
     notes: list[str] = []
-    people = table.select("id", group=request.labels, misfit=misfit, level=level).with_row_index("row")
+    people = table.select("id", group=request.labels, misfit=misfit, level=level).with_row_index(
+        "row"
+    )
     known = people.drop_nulls("misfit")
     known = known.hstack(
         divergence.among_equal_scorers(known["misfit"].to_numpy(), known["level"].to_numpy())
@@ -31,8 +33,14 @@ def find_centres(
     groups, settings = _first_stage(grouped, request, rng)
     tested = _second_stage(known, groups.filter("flagged")["group"], request, notes)
     if len(left_out := people.join(grouped, on="row", how="anti").sort("row")["id"]):
-        facts = {"smallest": divergence.SMALLEST_GROUP, "statistic": statistic}
-        notes.append(Note("group_methods.untested", people=left_out, **facts))
+        notes.append(
+            Note(
+                "group_methods.untested",
+                people=left_out,
+                smallest=divergence.SMALLEST_GROUP,
+                statistic=statistic,
+            )
+        )
     people = (
         people.join(known.select("row", "percentile"), on="row", how="left")
         .join(tested, on="row", how="left")
@@ -49,14 +57,21 @@ def find_centres(
     return GroupFindings(groups, people, None, {"misfit": statistic, **settings}, notes)
 
 
-def _first_stage(people: pl.DataFrame, request: GroupRequest, rng: np.random.Generator) -> tuple[pl.DataFrame, dict[str, float]]:
+def _first_stage(
+    people: pl.DataFrame, request: GroupRequest, rng: np.random.Generator
+) -> tuple[pl.DataFrame, dict[str, float]]:
     groups = (
         people.group_by("group")
         .agg(people=pl.len().cast(pl.Int64), in_top_tenth=(pl.col("percentile") > 0.9).sum())
         .sort("group")
     )
     if groups.height < _FEWEST_GROUPS:
-        raise SidelongError("group_methods.too_few_groups", fewest=_FEWEST_GROUPS, smallest=divergence.SMALLEST_GROUP, count=groups.height)
+        raise SidelongError(
+            "group_methods.too_few_groups",
+            fewest=_FEWEST_GROUPS,
+            smallest=divergence.SMALLEST_GROUP,
+            count=groups.height,
+        )
     people = people.sort("group", "percentile")
     percentiles = people["percentile"].to_numpy()
     group = np.repeat(np.arange(groups.height), groups["people"].to_numpy())
@@ -80,5 +95,7 @@ def _second_stage(
     tests = members.height if request.over_exam else 1
     p = divergence.tail_among(members["standard"].to_numpy(), others["standard"].to_numpy())
     if members.height and tests / (others.height + 1) > request.alpha:
-        notes.append(Note("group_methods.too_few_outside", people=members["id"], outside=others.height))
+        notes.append(
+            Note("group_methods.too_few_outside", people=members["id"], outside=others.height)
+        )
     return members.select("row").with_columns(p_adjusted=pl.Series(np.minimum(p * tests, 1.0)))
