@@ -1,20 +1,59 @@
-"""Every number that was chosen by trial and bears on a flag, with its reason."""
+"""Every number that was chosen by trial and bears on a flag, with its reason.
+
+Unless a record says otherwise, it was set on simulated exams and on classes drawn from enem2016,
+negocios, sat12, hci and credential1. Sizes of samples and of blocks, which buy only precision or
+speed, stand beside their code. Numba's cache does not notice a change here: clear it.
+"""
 
 from typing import NamedTuple
 
 
 class Links(NamedTuple):
-    strengths: tuple[float, ...] = (1.5, 6.0)
-    near: int = 4
-    sample: int = 2_000
-    share: float = 0.02
-    pseudo_items: float = 10
+    """Items that depend on each other. Set on simulated linked sets."""
+
+    strengths: tuple[float, ...] = (1.5, 6.0)  # people that ability's prediction is worth
+    near: int = 4  # the parts of one question stand within this many items
+    share: float = 0.02  # of items with a link at each range, before the exam is seen
+    pseudo_items: float = 10  # how many items that share is worth
 
 
 class Likeness(NamedTuple):
-    spread: float = 0.03
-    small_class: float = 0.02
-    margin: float = 1.4
+    """Honest pairs differ in their log odds of a match, which widens the evidence."""
+
+    variance: float = 0.0009  # between strangers, under a model fitted to very many
+    fitting_variance: float = 0.1  # more, divided by the people in the fit
+    margin: float = 1.2  # on every p-value, for tails that are heavier than the model's
+    margin_without_key: float = 1.5  # more, since the ablest must stand in for the key
+    links_a_person: float = 0.5  # expected at the level where an exam's own likeness is counted
+    most_linked: float = 0.015  # as a share of pairs; a shallower level says little of the tail
+    most_links: int = 5  # counted for one person, so that a ring is not taken for likeness
+    most_growth: float = 2.5  # of the excess, from that level to the one that flags
+    most_inflation: float = 3.0  # beyond this, even identical sheets would go unflagged
 
 
-LINKS, LIKENESS = Links(), Likeness()
+class Rings(NamedTuple):
+    rates: tuple[float, ...] = (0.3, 0.5, 0.7, 0.9)  # shares of a sheet that members may copy
+    key_rate: float = 0.95  # holders of a key, and pupils of a lesson, nearly always follow it
+    share_in_key: float = 0.3  # of items that a leaked key covers
+    fewest_holders: int = 4  # fewer can agree on any few wrong answers
+    near_copy: float = 0.6  # sheets that share this much of their wrong answers count once
+    patterned_answers: int = 4  # so many set a person aside under the model that has no habits
+    patience: int = 2  # starts that fail in a row before only strong pairs lead on
+    refit_share: float = 0.003  # of the people; a smaller group cannot shift the model
+    option_sd: float = 1.5  # of an option's log odds once the group is set aside
+    trust_in_others: float = 0.7  # they are those who did not agree, so they count for less
+    lesson_answers: int = 10  # so many shared wrong answers can come from a bad textbook
+    lesson_cost: float = 1.5  # log odds against any one of them having been taught
+    tricky_items: int = 3  # so many can fool all of the ablest
+    search_paid_by_tricks: float = 0.5  # such items would also have done that much of the choosing
+    search_paid_by_ability: float = 0.25  # and so would being among the ablest
+    innocent_odds: float = 5.0  # log odds against a lesson or an elite that mimics a given group
+    least_over_innocent: float = 2.0  # log ratio by which a group must beat those explanations
+    most_from_strongest: float = 8.0  # log ratio; one copied sheet must not vouch for a ring
+    mastery: float = 0.88  # share right, tricky items aside, of people who just know it
+    consensus: float = 0.6  # without a key, a class must agree this much to have ordinary people
+    ordinary: tuple[float, float] = (0.05, 0.75)  # their quantiles of agreement with the class
+    refit_ratio: float = 1e5  # only a ring this certain changes the fit, so honest exams keep it
+
+
+LINKS, LIKENESS, RINGS = Links(), Likeness(), Rings()

@@ -11,7 +11,7 @@ from sidelong.compute.blocks import Block, Scheduler
 from sidelong.engine.pruning import Bounds
 from sidelong.engine.ratio import RUN_WEIGHT, PairRatio
 from sidelong.evidence import calibration
-from sidelong.evidence.circles import sheet_scores
+from sidelong.evidence.ring_candidates import sheet_scores
 from sidelong.models.honest import curves, favourites, patterns
 from sidelong.models.honest.ability import Chain
 from sidelong.models.honest.model import draw_sheets, fit_honest_model

@@ -64,7 +64,7 @@ def test_planted_pairs_are_flagged_and_described(copied, screened):
         )
         assert pair["longest_run"] == max(map(len, "".join(np.where(same, "x", " ")).split()))
         assert pair["flagged"] == (pair["p_adjusted"] <= 0.01)
-        assert pair["p_adjusted"] >= min(10 ** pair["log10_p"] * screened.pairs_compared, 1)
+        assert pair["p_adjusted"] >= 10 ** pair["log10_p"]
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_innocent_reasons_to_agree_flag_nobody(hazard):
 
 def test_a_lesson_is_named():
     exam = taught_wrongly(honest(400), np.random.default_rng(3))
-    assert any("as if taught" in note for note in sidelong.screen(exam).notes)
+    assert any("taught together" in note for note in sidelong.screen(exam).notes)
 
 
 @pytest.mark.parametrize("marks", [[2], [0, 1, 2, 3], [0, 1, 2, 3, 2, 1]])

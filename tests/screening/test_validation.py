@@ -5,12 +5,13 @@ import sidelong
 
 def test_the_command_counts_on_a_folder_of_exams(run, tmp_path):
     sidelong.simulate(people=150, items=60, seed=1).save(tmp_path / "exams" / "mine")
-    code, printed = run("validate", "--exams", "exams", "--effort", 0.01, "--out", "tables")
+    tables = "--table", "catch", "--table", "false_flags"
+    code, printed = run("validate", "--exams", "exams", "--effort", 0.01, "--out", "out", *tables)
     assert code == 0, printed
-    catch = pl.read_csv(tmp_path / "tables" / "catch.csv")
+    catch = pl.read_csv(tmp_path / "out" / "catch.csv")
     assert catch["exam"].unique().sort().to_list() == ["mine", "simulated"]
     assert catch["pairs"].sum() > catch["default"].sum() > catch["gbt"].sum() > 0
-    honest = pl.read_csv(tmp_path / "tables" / "false_flags.csv")
+    honest = pl.read_csv(tmp_path / "out" / "false_flags.csv")
     assert honest["default"].sum() < honest["kappa"].sum()
 
 

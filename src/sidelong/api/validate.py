@@ -30,16 +30,16 @@ def validate(
     exams : a folder with a subfolder for each real exam, which is taken to be honest. A
         simulated exam is always used too.
     plan : a TOML file that says which items and people of those exams to use, and for what.
-    tables : some of false_flags, whole_exams, hazards, catch, seats, leak and ring.
+    tables : some of those in docs/validation.md; by default all.
     effort : a factor on the number of trials.
     """
     names = list(tables or TABLES)
     if unknown := [name for name in names if name not in TABLES]:
-        raise SidelongError(f"There is no table {unknown[0]!r}. Choose from {', '.join(TABLES)}.")
+        raise SidelongError("screening.no_such_table", typed=unknown[0], tables=list(TABLES))
     if not 0 < effort <= 1_000 or seed < 0 or (threads is not None and threads < 1):
-        raise SidelongError("Give an effort from above 0 to 1,000, a seed from 0, threads from 1.")
+        raise SidelongError("screening.validate_numbers")
     if plan and not exams:
-        raise SidelongError("A plan describes real exams. Give their folder too.")
+        raise SidelongError("screening.plan_without_exams")
     bases = [simulated_base()]
     if exams:
         bases += real_bases(Path(exams), Path(plan) if plan else None)

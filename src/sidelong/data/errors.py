@@ -1,6 +1,7 @@
 """The one error that bad input raises."""
 
 from functools import partial
+from numbers import Real
 from typing import Any
 
 from sidelong.data.notes import Note
@@ -18,7 +19,7 @@ class SidelongError(ValueError):
 
 
 def check_alpha(alpha: float) -> None:
-    if alpha is None or isinstance(alpha, str):
+    if not isinstance(alpha, Real):
         raise SidelongError("exam.alpha_not_a_number", given=alpha)
     if not 0 < alpha < 1:
         raise SidelongError("exam.alpha_out_of_range", given=alpha)

@@ -89,9 +89,14 @@ def _sensitivity(baseline: Baseline, budget: Budget, alpha: float) -> Iterator[t
     paper, rng = baseline.paper, np.random.default_rng(0)
     templates, items = baseline.templates, paper.exam.n_items
     rows = templates.pairs(_TRIALS, rng)
+    if templates.overlap is not None:  # a copier needs somebody who drew the same items
+        overlap = templates.overlap[rows[:_TRIALS]]
+        rows[_TRIALS:] = (overlap + rng.random(overlap.shape) * (overlap > 0)).argmax(axis=1)
     honest = draw_sheets(templates.sheets.take(rows), templates.chances[rows], rng)
     honest.answers[_TRIALS:] = templates.sheets.answers[rows[_TRIALS:]]
     honest.booklet[:_TRIALS] = honest.booklet[_TRIALS:]
+    twins = templates.sheets.take(np.tile(rows[_TRIALS:], 2))
+    identical = estimated_evidence(baseline.model, twins, baseline.ratio.rate)
     shuffled, start = rng.random((_TRIALS, items)).argsort(axis=1), rng.random((_TRIALS, 1))
     evidence = np.empty((2, len(_SHARES), _TRIALS))
     for step, copied in enumerate(np.round(_SHARES * items)):
@@ -103,11 +108,13 @@ def _sensitivity(baseline: Baseline, budget: Budget, alpha: float) -> Iterator[t
                 baseline.model, sheets, baseline.ratio.rate
             )
     for placement in budget.pairs(Agreement.name):
-        log_p = baseline.log_p(evidence, together=placement != ANYWHERE)
-        typical = np.maximum.accumulate(-np.median(log_p, axis=2), axis=1)
-        needed = -log(alpha) - budget.log_allowance_at(Agreement.name, placement)
+        # A pair who sat together still has the share, and the gentler test, of any pair.
+        needed = min(
+            baseline.level(log(alpha) + budget.log_allowance_at(Agreement.name, each), each)
+            for each in budget.pairs(Agreement.name).keys() & {placement, ANYWHERE}
+        )
         shares = [
             round(float(np.interp(needed, curve, _SHARES)), 2) if curve[-1] >= needed else None
-            for curve in typical
+            for curve in np.maximum.accumulate(np.median(evidence, axis=2), axis=1)
         ]
-        yield paper.version, placement, *shares, (-log_p[0, -1] >= needed).mean(), paper.exam_name
+        yield paper.version, placement, *shares, (identical >= needed).mean(), paper.exam_name

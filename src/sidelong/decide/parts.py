@@ -84,6 +84,8 @@ def _papers(course: Course, number: int, comparisons: Comparisons) -> Iterator[P
     for rows, version in exam.by_version():
         by_id = version.ids.arg_sort().to_numpy()
         order = by_id[standard_order(version.answers[by_id])]
+        # That order keeps identical sheets together, so its beginning would be no fair sample.
+        order = np.random.default_rng(0).permutation(order)
         theirs = rows[order]
         yield Paper(
             number,

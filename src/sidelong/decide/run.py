@@ -127,7 +127,7 @@ def run_screening(
         [] if settings.decide_by else agreements, budget, settings.alpha
     )
     blindness = list(notes.on_blindness(diagnostics.identical_caught(sensitivity)))
-    items, said = _items(course)
+    items, said = _items(course, groups.filter(pl.col("size") > 2))
     if settings.decide_by and any(len(each.counts) > 1 for each in plan.comparisons):
         said.append(Note("screening.index_ignores_places"))
     return Findings(
@@ -208,10 +208,11 @@ def _indices(
     return index_columns(course.exams[0], pairs["a"], pairs["b"], names, extras.model)
 
 
-def _items(course: Course) -> tuple[pl.DataFrame, list[Note]]:
+def _items(course: Course, rings: pl.DataFrame) -> tuple[pl.DataFrame, list[Note]]:
+    """A ring's wrong answers must not pass for the right ones, so it has no say on the key."""
     found, said = [], []
-    for exam in course.exams:
-        table, miskeys = item_table(exam)
+    for exam, people in zip(course.exams, course.people, strict=True):
+        table, miskeys = item_table(exam, ~np.isin(people, rings["person"]))
         found.append(table.with_columns(exam=pl.lit(name_in(course, exam), pl.String)))
         said += [of_exam(course, exam, note) for note in (*notes.on_exam(exam), *miskeys)]
     return pl.concat(found), said

@@ -8,6 +8,7 @@ from math import log
 import numpy as np
 import polars as pl
 
+from sidelong.compute.components import components
 from sidelong.compute.pairs import Rows
 from sidelong.data.course import Course
 from sidelong.data.exam import BLANK
@@ -130,7 +131,7 @@ def people_table(plan: Plan, baselines: Sequence[Baseline], groups: pl.DataFrame
         counts[:2, people] += [exam.scores, (exam.answers == BLANK).sum(axis=1)]
     for baseline in baselines:
         compared[baseline.paper.people[baseline.paper.comparisons.has_partner]] = True
-        counts[2, baseline.paper.people] += baseline.rings.patterned
+        counts[2, baseline.paper.people] += baseline.fit.patterned
     exams = course.exams
     names = [
         None if e.attributes is None else e.attributes.get_column("name", default=None)
@@ -153,17 +154,6 @@ def people_table(plan: Plan, baselines: Sequence[Baseline], groups: pl.DataFrame
         *("p_adjusted", "group", "patterned", "name", "version", "centre", *_CHANCES[1:]),
         "compared",
     ).sort("id")
-
-
-def components(people: int, a: Rows, b: Rows) -> Rows:
-    """A number for each person, shared by those whom the links join."""
-    if not len(a):
-        return np.arange(people)
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    graph = coo_array((np.ones(len(a)), (a, b)), shape=(people, people))
-    return connected_components(graph, directed=False)[1].astype(np.int64)
 
 
 def _chance(column: str) -> pl.Expr:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
-from math import log
+from math import ceil, log
 
 import numpy as np
 import polars as pl
@@ -12,11 +12,13 @@ import polars as pl
 from sidelong.compute.pairs import Links, Rows, Sets
 from sidelong.data.exam import BLANK
 from sidelong.data.notes import Note
+from sidelong.engine.comparisons import ANYWHERE
 from sidelong.engine.ratio import RUN_WEIGHT, combined
 from sidelong.engine.search import MOST_LINKS, Engine
 from sidelong.evidence.baseline import Baseline
 from sidelong.evidence.kinds import DESCRIPTION, PairEvidence, Weighed
 from sidelong.evidence.model_notes import notes_on_model
+from sidelong.evidence.named_pair import log_tail_of_matches
 from sidelong.models.honest.curves import batches
 from sidelong.models.honest.sheets import Floats, chance_of
 
@@ -35,6 +37,15 @@ class Agreement(PairEvidence):
 
     def search(self, sets: Sets, expected: float) -> Links:
         return self.baseline.search(self._engine, sets, expected)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """Where items are drawn from a bank, pairs who share none take no part of alpha."""
+        counts, sharing = dict(self.comparisons.counts), self.baseline.templates.sharing
+        if ANYWHERE in counts:
+            near = [count for name, count in counts.items() if name != ANYWHERE]
+            counts[ANYWHERE] = max([ceil(counts[ANYWHERE] * sharing), *near])
+        return counts
 
     @property
     def searched_rows(self) -> Rows:
@@ -66,12 +77,13 @@ class Agreement(PairEvidence):
         seen = sheets.order[sheets.booklet[a]]
         count = np.take_along_axis(same, seen, axis=1).cumsum(axis=1, dtype=np.int16)
         at_break = np.maximum.accumulate(count * np.take_along_axis(both & ~same, seen, 1), axis=1)
+        log_p, expected = self._against_chances(a, b)
         columns = [
-            self.weigh(a, b).log_p / log(10),
+            log_p / log(10),
             same.sum(axis=1),
             (same & scored & ~exam.right[a]).sum(axis=1),
             both.sum(axis=1),
-            self._expected_matches(a, b),
+            expected,
             (count - at_break).max(axis=1),
             exam.scores[a],
             exam.scores[b],
@@ -93,22 +105,29 @@ class Agreement(PairEvidence):
         if any(len(links.a) >= MOST_LINKS for links in self.strongest.values()):
             yield Note("screening.list_cut", most=MOST_LINKS)
 
-    def _expected_matches(self, a: Rows, b: Rows) -> Floats:
-        """The mean of what each person would be expected to share with the other's sheet."""
-        sheets, expected = self.baseline.ratio.sheets, np.zeros(len(a))
+    def _against_chances(self, a: Rows, b: Rows) -> tuple[Floats, Floats]:
+        """The log p-value for these very pairs, and their expected matches. Either may copy."""
+        baseline, (scattered, expected) = self.baseline, np.zeros((2, len(a)))
+        sheets, _, rate = baseline.ratio
         for batch in batches(len(a), self._exam.n_items):
             for one, other in ((a[batch], b[batch]), (b[batch], a[batch])):
                 people, position = np.unique(one, return_inverse=True)
-                chances = self.baseline.model.chances(sheets, people)[position]
-                both = (sheets.answers[one] >= 0) & (sheets.answers[other] >= 0)
-                expected[batch] += (chance_of(sheets.answers[other], chances) * both).sum(1) / 2
-        return expected.round(1)
+                ours, theirs = sheets.answers[one], sheets.answers[other]
+                chances = chance_of(theirs, baseline.model.chances(sheets, people)[position])
+                both = (ours >= 0) & (theirs >= 0)
+                expected[batch] += (chances * both).sum(axis=1) / 2
+                matched = both & (ours == theirs)
+                scattered[batch] += log_tail_of_matches(chances, both, matched, rate) / 2
+        # One over a likelihood ratio is a p-value; the two kinds share the pair's chance.
+        run = -baseline.ratio.parts(a, b)[1] - log(RUN_WEIGHT)
+        log_p = baseline.guarded(np.minimum(scattered - log(1 - RUN_WEIGHT), run))
+        return np.maximum(log_p, baseline.least_log_p(a, b)), expected.round(1)
 
     @cached_property
     def _sheet_numbers(self) -> Rows:
-        """One number for each distinct sheet. In a paper's order, identical ones are adjacent."""
-        answers = np.maximum(self._exam.answers, BLANK)
-        return np.append(0, (answers[1:] != answers[:-1]).any(axis=1).cumsum())
+        """One number for each distinct sheet."""
+        answers = np.maximum(self._exam.answers, BLANK, order="C")
+        return np.unique(answers.view(f"V{answers.shape[1]}").ravel(), return_inverse=True)[1]
 
     @cached_property
     def _huge_sets(self) -> list[Rows]:

@@ -1,144 +1,130 @@
-"""What honest agreement looks like on one version of an exam, checked against its own pairs."""
+"""What honest agreement looks like on one paper, checked against its own pairs."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from itertools import count
 from math import log
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sidelong.compute.blocks import Scheduler
 from sidelong.compute.pairs import Links, Sets
+from sidelong.engine.comparisons import ANYWHERE
 from sidelong.engine.ratio import PairRatio
 from sidelong.engine.search import Engine
+from sidelong.evidence import likeness
 from sidelong.evidence.calibration import Tail, Templates, calibrate, telling_rate
 from sidelong.evidence.context import Paper
-from sidelong.evidence.excuses import Excuse
-from sidelong.evidence.ring_search import Lesson, Ring, RingSearch
+from sidelong.evidence.ring_search import Fit, Found, search_sample
 from sidelong.models.honest.model import HonestModel, fit_honest_model
 from sidelong.models.honest.sheets import Floats, Rows, sheets_of
+from sidelong.tuning import LIKENESS, RINGS
 
 _BULK_SAMPLE = 2_000
-_LINKS_A_PERSON = 0.5  # expected, at the level where the bulk is judged
-_MOST_LINKS_COUNTED = 5  # for one person, so that a ring is not taken for the bulk
-_FEWEST_EXPECTED, _TOLERATED_EXCESS = 10, 1.25
-_MOST_LINKED = 0.015  # the share of pairs at that level; a shallower one says little of the tail
-_MOST_GROWTH, _MOST_INFLATION = 2.5, 3
-# Only a ring this certain changes the fit, so an honest exam is next to never refitted.
-_REFIT_EVIDENCE = log(1e5)
 _MOST_FITS = 5
-
-
-def safety_margin(people: int, *, keyed: bool) -> float:
-    """The factor on every p-value for what the model misses, set on real honest classes.
-
-    It is larger for a class, whose pairs are too few to reveal that the model is liberal.
-    """
-    return (1.25 + 0.75 / (1 + (people / 100) ** 3)) * (1 if keyed else 1.5)
 
 
 @dataclass(frozen=True, eq=False)
 class Baseline:
-    """Rows are those of `paper`."""
+    """An immutable model of one paper, whose rows it shares."""
 
     paper: Paper
+    fit: Fit  # with items independent, as the ring search needs it
+    found: Found  # the rings that could shift the model
+    ordinary: Rows  # the eligible people, with each such ring counted once
+    model: HonestModel
     ratio: PairRatio
-    tail: Tail
     templates: Templates
-    rings: RingSearch
-    ordinary: Rows  # the eligible people, less any ring large enough to shift the model
-    lessons: list[Lesson]  # their answers are blanks in `ratio`
-    inflation: float = 1.0  # log p-values are divided by it
-    group_inflation: float = 1.0  # and by this, where sitting together is to count
-
-    @property
-    def model(self) -> HonestModel:
-        return self.rings.model
-
-    @property
-    def eligible(self) -> Rows:
-        """Everybody, but only one of each team."""
-        return self.rings.eligible
+    tail: Tail
+    usual_inflation: float
+    inflation: float  # log p-values are divided by it
+    group_inflation: float  # or by this, where sitting together is to count
 
     @property
     def sample_size(self) -> int:
         """How many people's pairs are cheap to weigh exactly: fewer on a very long exam."""
         return round(_BULK_SAMPLE * min(1, 150 / self.paper.exam.n_items) ** 0.5)
 
+    @property
+    def log_margin(self) -> float:
+        keyless = self.paper.exam.keys is None
+        return log(LIKENESS.margin * (LIKENESS.margin_without_key if keyless else 1))
+
     def log_p(self, evidence: Floats, *, together: bool = False) -> Floats:
-        margin = safety_margin(len(self.eligible), keyed=self.paper.exam.keys is not None)
-        inflation = max(self.inflation, self.group_inflation * together)
-        return np.minimum(self.tail.log_p(evidence) / inflation + log(margin), 0)
+        return self.guarded(self.tail.log_p(evidence), together=together)
+
+    def guarded(self, log_p: Floats, *, together: bool = False) -> Floats:
+        """Log p-values under the model, with what the model misses allowed for."""
+        inflation = self.group_inflation if together else self.inflation
+        return np.minimum(log_p / inflation + self.log_margin, 0)
+
+    def level(self, log_p: float, placement: str) -> float:
+        """The evidence at which a pair so placed has this log p-value."""
+        inflation = self.inflation if placement == ANYWHERE else self.group_inflation
+        return self.tail.level((log_p - self.log_margin) * inflation)
 
     def least_log_p(self, a: Rows, b: Rows) -> Floats:
         """The floor for pairs whose agreement is no better than guessing."""
-        seen = Excuse.GUESSING in self.rings.excused
-        return self.rings.chance_level.floor(self.ratio, self.tail, a, b, seen=seen)
+        seen = any(each.reason == "guessing" for each in self.found.excused)
+        return self.fit.chance_level.floor(self.ratio, self.tail, a, b, seen=seen)
 
     def search(self, engine: Engine, sets: Sets, expected: float) -> Links:
         """The links of which the model, before any margin, expects this many."""
-        level = self.tail.level(log(expected / max(sets.pairs, 1)))
+        level = self.tail.level(log(expected / max(sets.pairs * self.templates.sharing, 1)))
         return engine.search(self.ratio, sets, level, self.paper.comparisons)
-
-    def inflation_among(self, engine: Engine, sets: Sets) -> float:
-        """Above 1 if ordinary pairs within these sets agree more than the model allows."""
-        all_pairs, sets = sets.pairs, sets.head(self.sample_size)
-        expected = min(_LINKS_A_PERSON * len(sets.rows) / 2, _MOST_LINKED * sets.pairs)
-        if expected < _FEWEST_EXPECTED:
-            return 1.0
-        links = self.search(engine.for_samples, sets, expected)
-        outlying = self.tail.log_p(links.strength) < log(0.1 / sets.pairs)
-        links = links.take(~outlying)
-        counts = np.bincount(np.concatenate([links.a, links.b]), minlength=1)
-        observed = np.minimum(counts, _MOST_LINKS_COUNTED).sum() / 2
-        excess = (observed - 2 * observed**0.5) / expected
-        if excess <= _TOLERATED_EXCESS:
-            return 1.0
-        # Unmodelled likeness widens the distribution, so its excess grows faster than the depth.
-        depth, deciding = log(sets.pairs / expected), log(all_pairs / 0.01)
-        lost = log(observed / expected) / depth * min(deciding / depth, _MOST_GROWTH)
-        return 1 / max(1 - lost, 1 / _MOST_INFLATION)
 
 
 def baseline_of(paper: Paper, engine: Engine) -> Baseline:
-    exam, comparisons = paper.exam, paper.comparisons
-    sheets, options = sheets_of(exam)
-    eligible = _one_of_each_team(exam.n_people, exam.teams)
+    fit, found, ordinary = _fit_around_rings(paper, engine.scheduler)
+    model, rarity = fit.model.with_links(fit.sheets, ordinary), fit.rarity
+    if len(model.links.child):
+        rarity = model.rarity(fit.sheets, engine.scheduler)[0]
+    templates = Templates.of(model, fit.sheets, ordinary)
+    rate = telling_rate(templates, Sets.one(fit.eligible).pairs)
+    variance = likeness.match_variance(templates.sheets.answers, templates.chances)
+    usual = likeness.usual_inflation(variance / templates.sharing, len(ordinary))
+    ratio, tail = PairRatio(fit.sheets, rarity, rate), calibrate(model, templates, rate)
+    baseline = Baseline(paper, fit, found, ordinary, model, ratio, templates, tail, *[usual] * 3)
+    anywhere = in_groups = max(usual, _inflation_among(baseline, Sets.one(ordinary), engine))
+    if (groups := paper.comparisons.groups) is not None:
+        sets = Sets.by_label(ordinary, groups)
+        in_groups = max(anywhere, _inflation_among(baseline, sets, engine))
+    anywhere = in_groups if paper.comparisons.within else anywhere
+    return replace(baseline, inflation=anywhere, group_inflation=in_groups)
 
-    ordinary, lessons, rings = eligible, list[Lesson](), list[Ring]()
-    for fits in count(1):
-        model = fit_honest_model(sheets, options, ordinary, engine.scheduler)
-        rarity, patterned = model.rarity(sheets, engine.scheduler)
-        search = RingSearch(
-            sheets, options, model, rarity, patterned, eligible, engine.scheduler, rings
-        )
-        search.in_sample()
-        rest = eligible[~np.isin(eligible, search.crowd(_REFIT_EVIDENCE))]
-        if fits == _MOST_FITS or (not search.lesson and len(rest) == len(ordinary)):
-            break
+
+def _fit_around_rings(paper: Paper, scheduler: Scheduler) -> tuple[Fit, Found, Rows]:
+    """Fit and search in turn, until the people whom the fit leaves out stay the same."""
+    sheets, options = sheets_of(paper.exam)
+    rest = eligible = _one_of_each_team(paper.exam.n_people, paper.exam.teams)
+    found = Found()
+    for _ in range(_MOST_FITS):
         ordinary = rest
-        if search.lesson:
-            lessons.append(search.lesson)
-            sheets = search.lesson.struck_from(sheets)
-    templates = Templates.of(search.model, sheets, ordinary)
-    rate = telling_rate(templates, Sets.one(eligible).pairs)
-    baseline = Baseline(
-        paper,
-        PairRatio(sheets, search.rarity, rate),
-        calibrate(search.model, templates, rate),
-        templates,
-        search,
-        ordinary,
-        lessons,
-    )
-    found = baseline.inflation_among(engine, Sets.one(ordinary))
-    in_groups = 1.0
-    if comparisons.groups is not None:
-        in_groups = baseline.inflation_among(engine, Sets.by_label(ordinary, comparisons.groups))
-    if comparisons.within:
-        return replace(baseline, inflation=max(found, in_groups))
-    return replace(baseline, inflation=found, group_inflation=in_groups)
+        model = fit_honest_model(sheets, options, ordinary, scheduler)
+        fit = Fit(sheets, options, eligible, model, *model.rarity(sheets, scheduler), scheduler)
+        found = search_sample(fit, found)
+        copies = [
+            ring.members[1:]
+            for ring in found.rings
+            if ring.judgement.evidence(ring.inflation * LIKENESS.margin) >= log(RINGS.refit_ratio)
+        ]
+        rest = eligible[~np.isin(eligible, np.concatenate([eligible[:0], *copies]))]
+        if len(rest) == len(ordinary) or len(rest) < 2:
+            break
+    return fit, found, ordinary
+
+
+def _inflation_among(baseline: Baseline, sets: Sets, engine: Engine) -> float:
+    """Above 1 if ordinary pairs within these sets agree more than the model allows."""
+    sample, sharing = sets.head(baseline.sample_size), baseline.templates.sharing
+    pairs = round(sample.pairs * sharing)
+    if not pairs:
+        return 1.0
+    expected = likeness.expected_in_bulk(len(sample.rows), pairs)
+    links = baseline.search(engine.for_samples, sample, expected)
+    links = links.take(baseline.tail.log_p(links.strength) >= log(0.1 / pairs))
+    return likeness.observed_inflation(links, expected, pairs, sets.pairs)
 
 
 def _one_of_each_team(people: int, teams: NDArray[np.int32] | None) -> Rows:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sidelong.data.exam import NOT_SHOWN
 from sidelong.engine.ratio import PairRatio, match_gain
 from sidelong.models.honest.curves import batches
 from sidelong.models.honest.model import HonestModel, draw_sheets, rarity_of
@@ -45,16 +46,31 @@ class Templates(NamedTuple):
 
     sheets: Sheets
     chances: Floats
+    overlap: Floats | None = None  # (people, people) the items shown to both, if that varies
 
     @classmethod
     def of(cls, model: HonestModel, sheets: Sheets, rows: Rows) -> Templates:
         # Predicted as strangers to the fit, so that the chances do not shun their own answers.
         some = sheets.take(rows[:_TEMPLATES])
-        return cls(some, model.predict(some)[0])
+        shown, overlap = (some.answers != NOT_SHOWN).astype(np.float32), None
+        if not shown.all():
+            overlap = shown @ shown.T
+            np.fill_diagonal(overlap, 0)
+        return cls(some, model.predict(some)[0], overlap)
+
+    @property
+    def sharing(self) -> float:
+        """The share of pairs who were shown a common item. Only those can be compared."""
+        people = len(self.chances)
+        if self.overlap is None or not self.overlap.any():
+            return 1.0
+        return np.count_nonzero(self.overlap) / (people * (people - 1))
 
     def pairs(self, count: int, rng: np.random.Generator) -> Rows:
-        """The rows of `count` copiers, then those of their sources."""
+        """The rows of `count` copiers, then those of their sources, who share an item."""
         people = len(self.chances)
+        if self.overlap is not None and self.sharing < 1:
+            return np.ravel(np.divmod(rng.choice(np.flatnonzero(self.overlap), count), people))
         copiers = np.arange(count) % people
         return np.concatenate([copiers, (copiers + rng.integers(1, people, count)) % people])
 
@@ -67,7 +83,7 @@ def telling_rate(templates: Templates, pairs: int) -> float:
     """
     chances = np.clip(templates.chances[:100], 1e-4, 1)
     answered = templates.sheets.answers[:100, :, None] >= 0
-    weights = answered * (chances * answered).mean(axis=0) / len(chances)
+    weights = answered * (chances * answered).mean(axis=0) / len(chances) / templates.sharing
     needed = max(np.log(pairs) - 4.5, 4.0)
     for rate in _RATES:
         matching = rate + (1 - rate) * chances
@@ -77,7 +93,8 @@ def telling_rate(templates: Templates, pairs: int) -> float:
     return float(rate)
 
 
-def calibrate(model: HonestModel, templates: Templates, rate: float) -> Tail:
+def calibrate(model: HonestModel | None, templates: Templates, rate: float) -> Tail:
+    """Without a model, simulated sheets are weighed by the chances that they were drawn from."""
     rng = np.random.default_rng(0)
     chosen = templates.pairs(_PAIRS, rng).reshape(2, -1)
     items = templates.chances.shape[1]
@@ -94,7 +111,9 @@ def calibrate(model: HonestModel, templates: Templates, rate: float) -> Tail:
         scattered, run = known.parts(copiers, sources)
         mixed = np.logaddexp(scattered + np.log(_SCATTERED), run + np.log(_RUN))
         log_weights[batch] = -np.logaddexp(mixed, np.log(_HONEST))
-        evidence[batch] = estimated_evidence(model, sheets, rate)
+        evidence[batch] = (
+            estimated_evidence(model, sheets, rate) if model else known.weigh(copiers, sources)
+        )
     order = np.argsort(evidence, kind="stable")
     tail = np.logaddexp.accumulate(log_weights[order][::-1])[::-1]
     levels, first = np.unique(evidence[order][:-_FEWEST_BEYOND], return_index=True)

@@ -12,16 +12,18 @@ from sidelong.evidence.baseline import Baseline
 
 def notes_on_model(baseline: Baseline) -> Iterator[Note]:
     exam = baseline.paper.exam
-    for lesson in baseline.lessons:
-        items = [exam.items[item] for item in np.flatnonzero(lesson.sheet >= 0)]
-        yield Note("screening.lesson", people=exam.ids[lesson.pupils].sort(), items=items)
-    for excuse, rows in baseline.rings.excused.items():
-        yield Note(f"screening.excused_{excuse.value}", people=exam.ids[rows].sort())
-    if baseline.rings.chance_level.order_unknown:
+    if sets := baseline.model.links.sets():
+        items = [exam.items[item] for items in sets for item in items]
+        yield Note("screening.linked_items", items=items, sets=len(sets))
+    for reason in sorted({each.reason for each in baseline.found.excused}):
+        rows = [each.members for each in baseline.found.excused if each.reason == reason]
+        people = exam.ids[np.concatenate(rows)].unique().sort()
+        yield Note(f"screening.excused_{reason}", people=people)
+    if baseline.fit.chance_level.order_unknown:
         yield Note("screening.order_unknown")
-    if len(left_out := np.setdiff1d(baseline.eligible, baseline.ordinary)):
+    if len(left_out := np.setdiff1d(baseline.fit.eligible, baseline.ordinary)):
         yield Note("screening.fitted_without", people=exam.ids[left_out].sort())
-    if baseline.inflation > 1:
+    if baseline.inflation > baseline.usual_inflation:
         yield Note("screening.stricter", inflation=baseline.inflation)
     if baseline.group_inflation > baseline.inflation:
         yield Note("screening.stricter_in_groups")

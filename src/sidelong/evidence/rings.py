@@ -10,11 +10,13 @@ import polars as pl
 
 from sidelong.compute.pairs import Links, Rows
 from sidelong.evidence.agreement import Agreement
-from sidelong.evidence.circles import NO_SOURCE, Answers
+from sidelong.evidence.baseline import Baseline
 from sidelong.evidence.context import Paper
 from sidelong.evidence.kinds import Group, GroupEvidence
-from sidelong.evidence.ring_search import SAMPLE
+from sidelong.evidence.ring_candidates import Answers
+from sidelong.evidence.ring_search import search_around
 
+_HUB_LINKS = 0.03  # that one person has by chance, at the level where links lead to rings
 SHARED_SHEET = pl.Schema(dict.fromkeys(("exam", "version", "item", "answer"), pl.String))
 
 
@@ -26,26 +28,22 @@ class Rings(GroupEvidence):
         self.people, self.comparisons = agreement.people, agreement.comparisons
 
     def groups(self) -> Iterator[Group]:
-        baseline = self._agreement.baseline
-        if len(baseline.eligible) > SAMPLE:
-            baseline.rings.around(_hubs(next(iter(self._agreement.strongest.values()))))
-        for ring in baseline.rings.rings:
-            order = np.argsort(-ring.scores, kind="stable")
-            members, scores = ring.members[order], ring.scores[order]
-            log_p = np.minimum(-scores / baseline.inflation, 0)
-            if ring.source != NO_SOURCE:
-                members = np.append(ring.source, members)
-                log_p = np.append(-np.inf, baseline.log_p(scores))
-            if len(members) < 3:
-                continue
-            log_p = np.maximum(log_p, log_p[2])  # two people are a pair, not a ring
+        baseline, people = self._agreement.baseline, len(self.people)
+        links = next(iter(self._agreement.strongest.values()))
+        found = search_around(baseline.fit, baseline.found, _hubs(links, baseline))
+        for ring in (ring for ring in found.rings if len(ring.members) > 2):
+            members, inflation = ring.members, max(ring.inflation, baseline.inflation)
+            has_source = np.isinf(ring.scores[0])
+            log_p = baseline.tail.log_p(ring.scores) if has_source else -ring.scores
+            # Two people are a pair, not a ring.
+            log_p = np.maximum(log_p, log_p[2]) / inflation + baseline.log_margin
             floor = baseline.least_log_p(np.full(len(members), members[0]), members)
             log_p = np.maximum(
-                log_p + log(len(self.people) * len(baseline.rings.rings)),
-                floor + log(self.comparisons.pairs),
+                log_p + log(people * len(found.rings)), floor + log(self.comparisons.pairs)
             )
-            sheet = shared_sheet(baseline.paper, ring.found.sheet, baseline.rings.options.numbers)
-            yield Group(ring.kind, members, -ring.evidence(baseline.inflation), log_p, sheet)
+            sheet = shared_sheet(baseline.paper, ring.judgement.sheet, baseline.fit.options.numbers)
+            of_ring = baseline.log_margin - ring.judgement.evidence(inflation)
+            yield Group(ring.kind, members, of_ring, log_p, sheet)
 
 
 def shared_sheet(paper: Paper, sheet: Answers, numbers: Rows) -> pl.DataFrame:
@@ -57,8 +55,10 @@ def shared_sheet(paper: Paper, sheet: Answers, numbers: Rows) -> pl.DataFrame:
     return pl.DataFrame(rows, SHARED_SHEET, orient="row")
 
 
-def _hubs(links: Links) -> Rows:
-    """The people with several links, those with the most evidence first."""
+def _hubs(links: Links, baseline: Baseline) -> Rows:
+    """The people with several links that few would have by chance, the most evidence first."""
+    level = baseline.tail.level(log(_HUB_LINKS / len(baseline.paper.rows)))
+    links = links.take(links.strength >= level)
     ends = np.concatenate([links.a, links.b])
     total = np.bincount(ends, np.tile(links.strength, 2)) * (np.bincount(ends) > 1)
     return np.argsort(-total, kind="stable")[: np.count_nonzero(total > 0)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -35,19 +36,31 @@ _SCHEMA = {
 }
 
 
-def item_table(exam: Exam) -> tuple[pl.DataFrame, tuple[Note, ...]]:
+def item_table(
+    exam: Exam, trusted: NDArray[np.bool_] | None = None
+) -> tuple[pl.DataFrame, tuple[Note, ...]]:
     """One row an item of each version, and notes on the likely miskeys.
 
     `discrimination` is the correlation of a right answer with the score on the other items.
     `rival` is the unaccepted option that looks most like a key; where the item has no key, it
-    is the most popular option. Empty sheets are left out.
+    is the most popular option. Empty sheets are left out. An item is a likely miskey only if the
+    `trusted` people, by default all, say so too.
     """
     check_exam(exam)
-    table = pl.concat(
+    table = _all_versions(exam)
+    if trusted is not None and not trusted.all():
+        answers = np.where(trusted[:, None], exam.answers, np.int8(NOT_SHOWN))
+        theirs = _all_versions(replace(exam, answers=answers))
+        agreed = theirs["likely_miskey"] & (theirs["rival"] == table["rival"]).fill_null(False)
+        table = table.with_columns(likely_miskey=pl.col("likely_miskey") & agreed)
+    return table, _notes(table.filter("likely_miskey"))
+
+
+def _all_versions(exam: Exam) -> pl.DataFrame:
+    return pl.concat(
         _one_version(part, None if exam.version is None else part.version_names[0])
         for _, part in exam.by_version()
     )
-    return table, _notes(table.filter("likely_miskey"))
 
 
 def _one_version(exam: Exam, version: str | None) -> pl.DataFrame:

@@ -61,7 +61,9 @@ def find_links(answers: NDArray[np.int8], chances: Floats) -> ItemLinks:
     _, items, options = chances.shape
     chosen = (answers[..., None] == np.arange(options)).astype(np.float32)
     chances = chances * (answers >= 0)[..., None]
-    reach = int(np.clip(_MOST_CELLS // (items * options**2), LINKS.near, max(items - 1, LINKS.near)))
+    reach = int(
+        np.clip(_MOST_CELLS // (items * options**2), LINKS.near, max(items - 1, LINKS.near))
+    )
     log_factors = np.full((items, reach, len(LINKS.strengths)), -np.inf)  # by distance, from 1
     for first in range(1, items, _ITEMS_AT_ONCE):
         children = np.arange(first, min(first + _ITEMS_AT_ONCE, items))

@@ -19,7 +19,6 @@ from sidelong.models.honest.curves import (
 )
 from sidelong.models.honest.favourites import TILT_SHARES, tilt_to_favourites
 from sidelong.models.honest.links import NO_LINKS, ItemLinks, find_links
-from sidelong.tuning import LINKS
 from sidelong.models.honest.patterns import find_patterns
 from sidelong.models.honest.sheets import (
     Floats,
@@ -34,7 +33,7 @@ from sidelong.models.honest.sheets import (
 
 # A right answer is no sign of a pattern, even where the key itself runs ABCDABCD.
 _POPULARITY_OF_KEY = 0.9
-_TILT_SAMPLE = 1_000
+_TILT_SAMPLE, _LINK_SAMPLE = 1_000, 2_000
 _TILT_PSEUDO_PEOPLE = 20
 
 
@@ -65,7 +64,7 @@ class HonestModel:
 
     def with_links(self, sheets: Sheets, rows: Rows) -> HonestModel:
         """The model in which items depend on each other as they do among these people."""
-        rows = rows[: LINKS.sample]
+        rows = rows[:_LINK_SAMPLE]
         chances, patterned = self.predict(sheets.take(rows), self.in_fit[rows])
         earnest = np.where(patterned > 0.5, np.int8(BLANK), sheets.answers[rows])
         counted = np.zeros_like(self.in_fit)

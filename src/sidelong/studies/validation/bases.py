@@ -27,7 +27,7 @@ class Base(NamedTuple):
 
 
 def simulated_base() -> Base:
-    return Base("simulated", simulate(people=5_000, items=60, seed=0).exam)
+    return Base("simulated", simulate(people=5_000, items=60, seed=0).exam, (*USES, "generated"))
 
 
 def real_bases(folder: Path, plan: Path | None) -> list[Base]:
@@ -36,17 +36,13 @@ def real_bases(folder: Path, plan: Path | None) -> list[Base]:
         {"folder": path.parent.name} for path in sorted(folder.glob("*/responses.csv"))
     ]
     if not entries:
-        raise SidelongError(
-            f"{folder} holds no exams. Give each a subfolder with responses.csv and key.csv."
-        )
+        raise SidelongError("screening.no_exams", folder=folder)
     try:
         if plan:
             entries = tomllib.loads(plan.read_text(encoding="utf-8-sig"))["exam"]
         return [_base(folder, **entry) for entry in entries]
     except (OSError, KeyError, TypeError, UnicodeError, tomllib.TOMLDecodeError) as error:
-        raise SidelongError(
-            f"{plan} is not a validation plan ({error}). See docs/method.md for its layout."
-        ) from error
+        raise SidelongError("screening.not_a_plan", plan=plan, cause=str(error)) from error
 
 
 def _base(
@@ -61,7 +57,7 @@ def _base(
 ) -> Base:
     exam = read(root / folder / "responses.csv", key=root / folder / "key.csv", items=items)
     if exam.version is not None:
-        raise SidelongError(f"{root / folder} has several versions. Validate one at a time.")
+        raise SidelongError("screening.validate_one_version", folder=root / folder)
     suspects = [str(person) for person in leave_out]
     if labels:
         table = read_table(root / folder / labels, wanted=["id", "flagged"])

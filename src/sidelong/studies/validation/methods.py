@@ -20,7 +20,7 @@ from sidelong.statistics.pairs.prepared import prepare
 ALPHA = 0.05
 PUBLISHED = ("omega", "gbt", "m4", "k", "kappa")
 _SEATS_A_ROW, _PEOPLE_A_ROOM = 10, 30
-_ONE_THREAD = Scheduler(threads=1)  # trials run side by side instead
+ONE_THREAD = Engine(Scheduler(threads=1))  # trials run side by side instead
 
 
 def default_flags(exam: Exam, *layouts: str) -> dict[str, pl.DataFrame]:
@@ -44,9 +44,7 @@ def flags_of(
 ) -> pl.DataFrame:
     """A screening's flagged pairs. Somebody who is flagged alone is paired with themselves."""
     course = Course.of_one(exams) if isinstance(exams, Exam) else exams
-    pairs, people, _ = run_decision(
-        course, settings, Engine(_ONE_THREAD), extras or Extras()
-    ).verdicts
+    pairs, people, _ = run_decision(course, settings, ONE_THREAD, extras or Extras()).verdicts
     return pl.concat(
         [
             pairs.filter("flagged").select("a", "b", "kind", p_adjusted=pl.col("log_least").exp()),
@@ -60,7 +58,7 @@ def published_flags(exam: Exam, names: tuple[str, ...] = PUBLISHED) -> dict[str,
     model, flags = fit(exam, "nominal", threads=1), {}
     for name in names:
         index = prepare(exam, name, model)
-        found = index.pairs_below(ALPHA / index.n_tests, _ONE_THREAD)
+        found = index.pairs_below(ALPHA / index.n_tests, ONE_THREAD.scheduler)
         a, b = np.sort([found.copiers, found.sources], axis=0).astype(np.int64)
         p_adjusted = np.exp(found.log_p) * index.n_tests
         flags[name] = pl.DataFrame({"a": a, "b": b, "p_adjusted": p_adjusted})

@@ -12,11 +12,11 @@ from threadpoolctl import threadpool_limits
 
 from sidelong.compute.blocks import Scheduler
 from sidelong.simulation.hazards import HAZARDS
-from sidelong.studies.validation import trials
+from sidelong.studies.validation import edges, trials
 from sidelong.studies.validation.bases import Base
 
 
-class Table(NamedTuple):
+class Trials(NamedTuple):
     title: str
     trial: Callable[[Base, str, np.random.Generator], trials.Counts]
     use: str  # which exams take part
@@ -25,36 +25,53 @@ class Table(NamedTuple):
 
 
 TABLES = {
-    "false_flags": Table(
+    "false_flags": Trials(
         "Honest classes of 15 to 120 with any flag",
         trials.honest_class,
         "classes",
         lambda base: base.classes,
     ),
-    "whole_exams": Table("Pairs flagged in whole exams", trials.whole_exam, "whole", lambda _: 0),
-    "hazards": Table(
+    "whole_exams": Trials("Pairs flagged in whole exams", trials.whole_exam, "whole", lambda _: 0),
+    "hazards": Trials(
         "Honest classes with a hazard and any flag at alpha 0.05",
         trials.hazardous_class,
         "planting",
         lambda _: 60,
         tuple(HAZARDS),
     ),
-    "catch": Table(
+    "catch": Trials(
         "Planted pairs caught at alpha 0.05",
         trials.planted_pairs,
         "planting",
         lambda _: 20,
         tuple(trials.COPYING),
     ),
-    "seats": Table(
+    "seats": Trials(
         "Neighbours who copy 40% in a class of 200, caught",
         trials.copying_neighbours,
         "planting",
         lambda _: 50,
     ),
-    "leak": Table("Holders of a leaked key flagged", trials.leak, "planting", lambda _: 10),
-    "ring": Table(
+    "leak": Trials("Holders of a leaked key flagged", trials.leak, "planting", lambda _: 10),
+    "ring": Trials(
         "A source and ten who copy half, among 100", trials.ring, "planting", lambda _: 50
+    ),
+    "shapes": Trials(
+        "Honest exams of every shape with any flag",
+        edges.honest_shape,
+        "generated",
+        lambda _: 20,
+        edges.SHAPES,
+    ),
+    "held_sheet": Trials(
+        "Holders of one sheet flagged at alpha 0.01",
+        edges.held_sheet,
+        "generated",
+        lambda _: 4,
+        edges.HELD,
+    ),
+    "named_pairs": Trials(
+        "Honest named pairs, by tenth of the scores", edges.named_pairs, "classes", lambda _: 20
     ),
 }
 

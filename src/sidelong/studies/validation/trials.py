@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from sidelong.compute.components import components
 from sidelong.data.exam import Exam
-from sidelong.decide.tables import components
 from sidelong.simulation import plant_copying, plant_leak, plant_pairs, plant_ring
 from sidelong.simulation.hazards import HAZARDS
 from sidelong.studies.validation.bases import Base
