@@ -3,61 +3,65 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import polars as pl
 
 from sidelong.cli.terminal import say, show_notes, show_table
+from sidelong.decide.findings import Findings
 from sidelong.report import overview, words
+from sidelong.wording import listing
+from sidelong.wording.counting import people
 
-if TYPE_CHECKING:
-    from sidelong.decide.findings import Findings
-
-_MOST_PAIRS, _MOST_GROUPS = 15, 5
+_MOST_SHOWN, _MOST_NAMED = 15, 8
 
 
 def show_screening(found: Findings, folder: Path) -> None:
     say(f"Screened {overview.scope(found)}.")
     say(f"\n{overview.headline(found)}.", style="bold")
-    if found.pairs["flagged"].any():
-        _show_pairs(found)
-        _show_groups(found)
+    if found.groups.height:
+        _show_flags(found)
         say(f"\n{overview.CAUTION}")
-    say(overview.promise(found.settings.alpha))
-    if not found.blind:
+    say(overview.promise(found))
+    if not (found.blind and found.groups.height):
         for sentence in overview.reach(found):
             say(sentence)
-    if unusual := found.centres.filter("unusual")["centre"].to_list():
-        say(f"More alike pairs than expected, which flags nobody, in: {words.some(unusual)}.")
+    _show_centres(overview.centres(found))
+    if "review_rank" in found.people.columns:
+        listed = found.people.filter(~pl.col("flagged"))["review_rank"].count()
+        if listed:
+            say(f"Not flagged, and accused of nothing, but on the review list: {people(listed)}.")
     if found.notes:
         say()
         show_notes(found.notes)
-    say(f"\nReport: {folder / 'report.html'}", style="bold")
+    say()
+    if found.groups.height:
+        say(f"Case files: {folder / 'cases'}. The students' copies: {folder / 'students'}")
+    say(f"Report: {folder / 'report.html'}", style="bold")
 
 
-def _show_pairs(found: Findings) -> None:
-    pairs, names = overview.flagged_pairs(found), overview.flagged_names(found)
+def _show_flags(found: Findings) -> None:
+    among = f"{overview.unit(found)}s"
     say()
     show_table(
-        ["Pair", "Same", "Same wrong", "By chance alone"],
+        ["Who", "What", "By chance alone"],
         (
             [
-                overview.both(pair, names),
-                f"{pair['matches']} of {pair['both_answered']}",
-                pair["shared_wrong"],
-                words.one_in(pair["p_adjusted"]),
+                lead.who + (f"\n{lead.where}" if lead.where else ""),
+                lead.what,
+                f"{lead.whose}: {words.one_in(lead.chance, among)}",
             ]
-            for pair in pairs.head(_MOST_PAIRS).rows(named=True)
+            for lead in overview.leads(found, _MOST_SHOWN)
         ),
     )
-    if pairs.height > _MOST_PAIRS:
-        say(f" and {pairs.height - _MOST_PAIRS:,} more in pairs.csv")
+    if (more := found.groups["group"].n_unique() - _MOST_SHOWN) > 0:
+        say(f" and {more:,} more in groups.csv")
 
 
-def _show_groups(found: Findings) -> None:
-    groups = overview.larger_groups(found)
-    if groups:
-        say()
-    for members in groups[:_MOST_GROUPS]:
-        title = words.group_title(members["kind"][0], members.height)
-        say(f"{title}: {words.some(members['id'].to_list())}.")
-    if len(groups) > _MOST_GROUPS:
-        say(f"and {len(groups) - _MOST_GROUPS:,} more in groups.csv")
+def _show_centres(centres: pl.DataFrame) -> None:
+    counts = centres.filter(pl.col("flagged") > 0)["centre", "flagged", "everybody"].rows()
+    if counts and centres.height > 1:
+        places = [f"{centre} ({flagged:,} of {size:,})" for centre, flagged, size in counts]
+        say(f"Flagged people by room or centre: {listing(places, _MOST_NAMED)}.")
+    if unusual := centres.filter("unusual")["centre"].to_list():
+        named = listing(unusual, _MOST_NAMED)
+        say(f"More alike pairs than expected, which flags nobody, in: {named}.")

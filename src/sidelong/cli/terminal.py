@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import os
 import re
+import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from contextlib import contextmanager, redirect_stdout, suppress
+from typing import TYPE_CHECKING, Any, TextIO
 
 from rich.console import Console
+
+from sidelong.data.errors import SidelongError
 
 if TYPE_CHECKING:
     from sidelong.compute.blocks import Progress
@@ -30,7 +34,45 @@ def say(text: str = "", *, style: str | None = None) -> None:
 
 
 def complain(text: str) -> None:
-    _console(stderr=True).print(f"Error: {_printable(text)}", style="red", soft_wrap=True)
+    with suppress(OSError):  # there is nowhere left to say so
+        _console(stderr=True).print(f"Error: {_printable(text)}", style="red", soft_wrap=True)
+
+
+class _Watched:
+    """Standard output that remembers a failure, so that the work and its saving go on."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+        self.failure: OSError | None = None
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> int:
+        encoding = self._stream.encoding or "utf-8"
+        try:
+            self._stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
+            self._stream.flush()
+        except OSError as failure:
+            self.failure = failure
+            # Python would otherwise try what is left in the buffer again as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
+        return len(text)
+
+
+@contextmanager
+def watched_output() -> Iterator[None]:
+    """A reader that has gone, as `head` does, is no error. A full disk is one."""
+    if sys.stdout is None:
+        yield
+        return
+    output: Any = _Watched(sys.stdout)
+    try:
+        with redirect_stdout(output):
+            yield
+    finally:
+        if output.failure and not isinstance(output.failure, BrokenPipeError):
+            raise SidelongError("terminal.cannot_print", reason=output.failure.strerror)
 
 
 def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from sidelong.data.errors import SidelongError
@@ -43,7 +43,7 @@ def check_writable(folder: Path | str, names: Iterable[str], inputs: Iterable[Pa
 
 def other_files(folder: Path, kind: str) -> list[str]:
     """What the folder holds beside its set of results of this kind."""
-    ours = {MANIFEST, *_read_manifest(folder).get(kind, {})}
+    ours = {MANIFEST, _LOCK, *_read_manifest(folder).get(kind, {})}
     names = (path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
     return sorted(name for name in names if name not in ours)
 
@@ -90,11 +90,7 @@ def _locked(folder: Path) -> Iterator[None]:
     except Timeout:
         raise SidelongError("saving.busy", place=folder) from None
     with held:
-        try:
-            yield
-        finally:
-            with suppress(OSError):  # Windows removes it on release
-                (folder / _LOCK).unlink()
+        yield
 
 
 def _replace(

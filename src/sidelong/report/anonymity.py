@@ -118,7 +118,11 @@ class Aliases:
             case Exam():
                 return self._exam(value)
             case Course():
-                return self._record(value, ids=self.codes(value.ids))
+                named = [
+                    replace(exam, name=exam.name or str(number))
+                    for number, exam in enumerate(value.exams, 1)
+                ]
+                return self._record(value, ids=self.codes(value.ids), exams=self._hide((*named,)))
             case Model():
                 return self._record(value, options=self._options(value))
             case Mapping():
@@ -159,12 +163,20 @@ class Aliases:
     def _note(self, note: Any) -> Note:
         people = self.codes(pl.Series(note.people, dtype=pl.String)).to_list()
         values = {
-            name: _blotted(value) if _POSITIONS.search(name) else self._hide(value)
-            for name, value in note.values.items()
-        }
+            name: self._value(note, name, value) for name, value in note.values.items()}
         if not _tells_people_apart(note):
             people.sort()
         return Note(note.code, people=people, items=map(self._text, note.items), **values)
+
+    def _value(self, note: Note, name: str, value: Any) -> Any:
+        if _POSITIONS.search(name):
+            return _blotted(value)
+        role = _column_roles().get(name)
+        if role == "option" and len(note.items) == 1 and isinstance(value, str):
+            return self._codes.option(note.items[0], value) or HIDDEN
+        if role in ("version", "exam", "place") and isinstance(value, str) and not _is_data(value):
+            return self._codes.label(role, value)
+        return self._hide(value)
 
     def _text(self, text: str) -> str:
         return text if is_own_word(text) else self._codes.known(text) or HIDDEN

@@ -1,63 +1,197 @@
-"""The flagged pairs of a screening that get a page of their own."""
+"""What a case file is about, and for whom it is written."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from string import ascii_uppercase
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from sidelong.decide.findings import Findings
-from sidelong.models import Model
-from sidelong.report import overview
-from sidelong.report.pair_page import Case, Chance, IndexValue
+from sidelong.data.course import Course
+from sidelong.data.exam import Exam
+from sidelong.data.notes import Note
+from sidelong.decide.findings import Settings
+from sidelong.report.provenance import Provenance
+from sidelong.report.roll import names_of
 from sidelong.report.sheets import Sheets
-from sidelong.statistics.pairs import INDICES
-from sidelong.statistics.pairs.prepared import index_columns
-
-MOST_PAGES = 200
-# The indices that programmes most often cite. Others appear where the screening was asked for them.
-_ON_EVERY_PAGE = ("omega", "gbt", "m4", "k", "k1", "k2", "s1", "s2")
 
 
-def most_telling(found: Findings, most: int) -> pl.DataFrame:
-    """Flagged pairs, taken from the groups in turn so that a large ring hides no other pair."""
-    pairs = overview.flagged_pairs(found)
-    ends = pairs.unpivot(["id_a", "id_b"], index="number")
-    strongest_of_somebody = ends.group_by("value").agg(pl.col("number").min())["number"]
-    repeats = ~pl.col("number").is_in(strongest_of_somebody.implode())
-    return pairs.sort(repeats, pl.col("number").rank().over("group"), "number").head(most)
+class Link(NamedTuple):
+    """What the deciding test says of a pair. Only `group_p_adjusted` is not the pair's own."""
+
+    id_a: str
+    id_b: str
+    p_adjusted: float
+    group_p_adjusted: float | None
+    log10_p: float
+    kind: str
+    rests_on: str  # the pair's own evidence, whatever its kind
+    expected_matches: float | None
+    placement: str | None = None
+    number: int | None = None  # among a screening's flagged pairs
+
+    @classmethod
+    def of(cls, row: Mapping[str, Any]) -> Link:
+        return cls(*(row.get(name) for name in cls._fields))  # type: ignore[arg-type]
+
+    def other(self, id_: str) -> str:
+        return self.id_b if id_ == self.id_a else self.id_a
 
 
-def cases_of(found: Findings, model: Model | None) -> Iterator[tuple[int, Case]]:
-    """Each pair's number and case, the most telling first."""
-    pairs, exam, settings = most_telling(found, MOST_PAGES), found.exam, found.settings
-    if pairs.is_empty():
-        return
-    wanted = pl.concat([pairs["id_a"], pairs["id_b"]]).implode()
-    located = exam.ids.to_frame("id").with_row_index().filter(pl.col("id").is_in(wanted))
-    row_of = dict(zip(located["id"], located["index"], strict=True))
-    a, b = (np.array([row_of[id_] for id_ in pairs[end]]) for end in ("id_a", "id_b"))
-    if missing := [name for name in _ON_EVERY_PAGE if name not in pairs.columns]:
-        pairs = pairs.hstack(index_columns(exam, a, b, missing, model))
-    sheets: dict[int, tuple[np.ndarray, Sheets]] = {}
-    for rows, version in exam.by_version():
-        if (theirs := a[np.isin(a, rows)]).size:
-            sheets |= dict.fromkeys(theirs.tolist(), (rows, Sheets(version)))
-    sizes = dict(found.groups.select("group", "size").unique().rows())
-    for pair, first, second in zip(pairs.rows(named=True), a, b, strict=True):
-        rows, version_sheets = sheets[first]
-        known: dict[str, Any] = pair | {"pairs_compared": found.pairs_compared}
-        case = Case(
-            version_sheets,
-            tuple(np.searchsorted(rows, [first, second]).tolist()),
-            Chance(*(known[name] for name in Chance._fields)),
-            [IndexValue(n, pair[n], pair.get(f"{n}_log10_p")) for n in INDICES if n in pair],
-            flagged_at=settings.alpha,
-            decided_by=settings.decide_by and INDICES[settings.decide_by].title,
-            placement=pair["placement"],
-            group_size=sizes[pair["group"]],
-            places_counted=len(found.alpha_shares) > 1,
-        )
-        yield pair["number"], case
+class Copy(NamedTuple):
+    """A student's copy names nobody else. Any copy can leave out what is to stay secret."""
+
+    for_student: bool = False
+    hide_key: bool = False
+    hide_questions: bool = False
+
+
+class Sheet(NamedTuple):
+    """Where somebody's answers to one exam are."""
+
+    exam: Exam
+    row: int
+    sheets: Sheets  # of their version
+    place: int  # among those sheets
+
+
+@dataclass(frozen=True, eq=False)
+class Records:
+    """What all the cases of one run draw on."""
+
+    course: Course
+    settings: Settings
+    run: Provenance
+    pairs_compared: int
+    tables: Mapping[str, pl.DataFrame]
+    notes: Sequence[str]
+    miskeys: frozenset[str] = frozenset()
+    centres: Mapping[str, str | None] = field(default_factory=dict)  # by id
+    _places: dict[str, int] = field(default_factory=dict)
+    _versions: dict[int, list[tuple[np.ndarray, Sheets]]] = field(default_factory=dict)
+
+    def locate(self, ids: Sequence[str]) -> list[int]:
+        """People's places in the course. Asking for many at once saves time later."""
+        if new := [id_ for id_ in ids if id_ not in self._places]:
+            everybody = self.course.ids.to_frame("id").with_row_index()
+            self._places.update(everybody.filter(pl.col("id").is_in(new))["id", "index"].rows())
+        return [self._places[id_] for id_ in ids]
+
+    def name(self, id_: str) -> str | None:
+        name = self._names[self.locate([id_])[0]]
+        return None if name == id_ else name
+
+    def sheets_of(self, id_: str) -> dict[int, Sheet]:
+        """The person's sheet in each exam that they sat, by the exam's number."""
+        rows = self._rows[:, self.locate([id_])[0]].tolist()
+        return {number: self._sheet(number, row) for number, row in enumerate(rows) if row >= 0}
+
+    def versions(self, number: int) -> list[tuple[np.ndarray, Sheets]]:
+        if number not in self._versions:
+            parts = self.course.exams[number].by_version()
+            self._versions[number] = [(rows, Sheets(part)) for rows, part in parts]
+        return self._versions[number]
+
+    def rows(self, number: int, ids: Sequence[str]) -> np.ndarray:
+        """The rows, in one exam, of those of these people who sat it."""
+        rows = self._rows[number, self.locate(ids)]
+        return rows[rows >= 0]
+
+    @cached_property
+    def notes_on_people(self) -> list[tuple[Note, frozenset[str]]]:
+        return [(n, frozenset(n.people)) for n in self.notes if isinstance(n, Note) and n.people]
+
+    def _sheet(self, number: int, row: int) -> Sheet:
+        for rows, sheets in self.versions(number):
+            place = int(np.searchsorted(rows, row))
+            if place < len(rows) and rows[place] == row:
+                return Sheet(self.course.exams[number], row, sheets, place)
+        raise LookupError(row)
+
+    @cached_property
+    def _names(self) -> pl.Series:
+        return names_of(self.course)
+
+    @cached_property
+    def _rows(self) -> np.ndarray:
+        rows = np.full((len(self.course.exams), len(self.course.ids)), -1)
+        for number, people in enumerate(self.course.people):
+            rows[number, people] = np.arange(len(people))
+        return rows
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """One person, one pair or one group.
+
+    Attributes
+    ----------
+    subjects : whom the file is about.
+    links : their pairs, strongest first.
+    group : the rows of `groups` for the group that they belong to, if they are flagged.
+    """
+
+    records: Records
+    subjects: tuple[str, ...]
+    links: Sequence[Link] = ()
+    group: pl.DataFrame | None = None
+    copy: Copy = field(default_factory=Copy)
+
+    @property
+    def course(self) -> Course:
+        return self.records.course
+
+    @property
+    def tables(self) -> Mapping[str, pl.DataFrame]:
+        """The tables that kinds of evidence added, by name."""
+        return self.records.tables
+
+    @property
+    def show_key(self) -> bool:
+        return not self.copy.hide_key
+
+    @cached_property
+    def link(self) -> Link | None:
+        """The pair whose sheets are shown. A person linked only through a group has none."""
+        if len(self.subjects) == 2:
+            return self.links[0] if self.links else None
+        alone = (link for link in self.links if link.p_adjusted <= self.records.settings.alpha)
+        return next(alone, None) if len(self.subjects) == 1 else None
+
+    @cached_property
+    def ids(self) -> tuple[str, ...]:
+        """The subjects, then the partner whose sheet is shown."""
+        if len(self.subjects) == 1 and self.link:
+            return (*self.subjects, self.link.other(self.subjects[0]))
+        return self.subjects
+
+    def call(self, id_: str) -> str:
+        """The id, where this copy may show it."""
+        if self.names(id_):
+            return id_
+        partners = [link.other(self.subjects[0]) for link in self.links[: len(ascii_uppercase) - 1]]
+        if id_ in partners:
+            return f"Person {ascii_uppercase[partners.index(id_) + 1]}"
+        return "another person"
+
+    def name(self, id_: str) -> str | None:
+        return self.records.name(id_) if self.names(id_) else None
+
+    def names(self, id_: str) -> bool:
+        """Whether this copy may say who somebody is, or where they sat."""
+        return id_ in self.subjects or (len(self.subjects) != 2 and not self.copy.for_student)
+
+    def title(self, id_: str) -> str:
+        name = self.name(id_)
+        return f"{name} ({id_})" if name else self.call(id_)
+
+    def item(self, name: str, exam: Exam | None = None) -> str:
+        """The item's name, or its number where the questions are hidden."""
+        if not self.copy.hide_questions:
+            return name
+        exams = [each for each in ([exam] if exam else self.course.exams) if name in each.items]
+        return f"item {exams[0].items.index(name) + 1}" if exams else "an item"

@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from sidelong.report import words
+from sidelong.wording import counting
 from sidelong.report.svg import CALM, FLAG, INK, MUTED, PALE, RULE, Canvas, Figure, Point
 
 Counts = NDArray[np.integer]
@@ -141,7 +142,7 @@ def gain_chart(table: pl.DataFrame) -> Figure:
     for flagged, secure, suspect, people in points.rows():
         cx, cy = plot.x(secure), plot.y(suspect)
         if flagged:
-            plot.diamond(cx, cy, f"Flagged: {words.people(people)}")
+            plot.diamond(cx, cy, f"Flagged: {counting.people(people)}")
         else:
             plot.add(
                 "circle", cx=cx, cy=cy, r=1 + 4 * (people / most) ** 0.5, fill=CALM, opacity=0.5

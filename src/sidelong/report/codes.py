@@ -41,7 +41,8 @@ class Codes:
                 self._labels[what] = {text: text for text in texts}
             for text in texts:
                 self.label(what, text)
-        for exam in course.exams:
+        for number, exam in enumerate(course.exams, 1):
+            self.label("exam", exam.name or str(number))
             self._add(exam)
 
     def label(self, what: str, text: str) -> str:
@@ -69,8 +70,6 @@ class Codes:
         return pl.DataFrame(rows, dict.fromkeys(("what", "code", "text"), pl.String), orient="row")
 
     def _add(self, exam: Exam) -> None:
-        if exam.name:
-            self.label("exam", exam.name)
         codes = exam.ids.replace_strict(self.people["id"], self.people["code"], default=None)
         by_code = codes.arg_sort().to_numpy()
         if exam.seats is not None:

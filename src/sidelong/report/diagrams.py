@@ -10,19 +10,20 @@ from sidelong.report import words
 from sidelong.report.svg import FLAG, INK, RULE, Canvas, Figure, Point
 
 MOST_MEMBERS = 24
-_MOST_LABEL = 14
+_MOST_LABEL = 20
 _MOST_LINES = 300
 _DESK, _PITCH, _MARGIN = (30, 24), (42, 36), (52, 30)
+_NARROW_DESK, _NARROW_PITCH, _MOST_WIDE_DESKS = (19, 20), (23, 28), 20
 
 
-def ring_diagram(members: pl.DataFrame, links: pl.DataFrame) -> Figure:
+def ring_diagram(members: pl.DataFrame, links: pl.DataFrame, alpha: float) -> Figure:
     """A group's strongest members on a circle, with a line for each flagged pair among them.
 
     Nobody is put in the middle: the lines do not show who took answers from whom.
     """
     ids = members["id"].head(MOST_MEMBERS).to_list()
     radius = min(40 + 7 * len(ids), 170)
-    canvas = Canvas(2 * radius + 230, 2 * radius + 64)
+    canvas = Canvas(2 * radius + 330, 2 * radius + 64)
     turn = 2 * math.pi / len(ids)
     toward = {
         person: (math.sin(turn * (n + 0.5)), -math.cos(turn * (n + 0.5)))
@@ -34,7 +35,7 @@ def ring_diagram(members: pl.DataFrame, links: pl.DataFrame) -> Figure:
         return canvas.width / 2 + distance * x, canvas.height / 2 + distance * y
 
     drawn = links.filter(pl.col("id_a").is_in(ids), pl.col("id_b").is_in(ids))
-    as_group = pl.col("kind").is_in(["ring", "leak"])
+    as_group = pl.col("p_adjusted") > alpha
     for chosen, dashes in ((as_group, "5 4"), (~as_group, "none")):
         lines = [map(place, pair) for pair in drawn.filter(chosen).select("id_a", "id_b").rows()]
         width = 2 if drawn.height < 25 else 0.8
@@ -51,12 +52,13 @@ def ring_diagram(members: pl.DataFrame, links: pl.DataFrame) -> Figure:
 
 def room_diagram(name: str, seats: pl.DataFrame, links: pl.DataFrame) -> Figure:
     """A room from `id`, `row`, `seat` and `group`. A flagged seat shows its group's number."""
+    is_wide = seats["seat"].n_unique() > _MOST_WIDE_DESKS
+    (wide, high), pitch = (_NARROW_DESK, _NARROW_PITCH) if is_wide else (_DESK, _PITCH)
     columns, rows = (
         {number: start + step * n for n, number in enumerate(seats[axis].unique().sort())}
-        for axis, start, step in zip(("seat", "row"), _MARGIN, _PITCH, strict=True)
+        for axis, start, step in zip(("seat", "row"), _MARGIN, pitch, strict=True)
     )
-    canvas = Canvas(_MARGIN[0] + _PITCH[0] * len(columns), _MARGIN[1] + _PITCH[1] * len(rows))
-    wide, high = _DESK
+    canvas = Canvas(_MARGIN[0] + pitch[0] * len(columns), _MARGIN[1] + pitch[1] * len(rows))
     for number, x in columns.items():
         canvas.label(x + wide / 2, 12, str(number), font_size=12)
     for number, y in rows.items():
@@ -75,6 +77,6 @@ def room_diagram(name: str, seats: pl.DataFrame, links: pl.DataFrame) -> Figure:
     canvas.lines(lines, FLAG, stroke_width=2 if len(lines) < 30 else 0.7)
     canvas.boxes(((x - wide / 2, y - high / 2, wide, high) for x, y in centre.values()), FLAG)
     for id_, _, _, group in flagged:
-        size = 13 if group < 1_000 else 10
+        size = 13 if len(str(group)) < wide / 8 else 10
         canvas.label(*centre[id_], str(group), hint=id_, fill="#fff", font_size=size)
     return canvas.figure(f"Room: {name}" if name else "Seating plan")

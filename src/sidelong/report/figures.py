@@ -7,6 +7,7 @@ from typing import NamedTuple
 import polars as pl
 
 from sidelong.decide.findings import Findings
+from sidelong.decide.parts import name_in
 from sidelong.report import charts, diagrams, overview
 from sidelong.report.svg import Figure
 
@@ -25,17 +26,21 @@ class Drawn(NamedTuple):
 def strength_figures(found: Findings) -> list[Drawn]:
     """One for each of the largest versions."""
     unexpected = found.settings.alpha if found.pairs["flagged"].any() else 0
-    versions = sorted(found.strengths.partition_by("version"), key=lambda rows: -rows["pairs"][0])
+    papers = found.strengths.partition_by("exam", "version")
     return [
-        Drawn(rows["version"][0] or "", charts.strength_chart(rows, unexpected), rows)
-        for rows in versions[:MOST_VERSIONS]
+        Drawn(
+            " ".join(filter(None, rows["exam", "version"].row(0))),
+            charts.strength_chart(rows, unexpected),
+            rows,
+        )
+        for rows in sorted(papers, key=lambda rows: -rows["pairs"][0])[:MOST_VERSIONS]
     ]
 
 
 def score_figure(found: Findings) -> Figure | None:
-    if found.exam.keys is None:
-        return None
-    return charts.score_chart(found.people["score"], found.exam.n_items)
+    scores = found.people["score"].drop_nulls()
+    items = sum(exam.n_items for exam in found.course.exams)
+    return charts.score_chart(scores, items) if len(scores) else None
 
 
 def ring_figures(found: Findings) -> list[Drawn]:
@@ -43,18 +48,27 @@ def ring_figures(found: Findings) -> list[Drawn]:
     links, drawn = overview.flagged_pairs(found), []
     for members in overview.larger_groups(found)[:MOST_RINGS]:
         group = members["group"][0]
-        figure = diagrams.ring_diagram(members, links.filter(group=group))
+        figure = diagrams.ring_diagram(members, links.filter(group=group), found.settings.alpha)
         drawn.append(Drawn(str(group), figure, members))
     return drawn
 
 
+def all_seats(found: Findings) -> pl.DataFrame:
+    """`id`, `row`, `seat` and `place`, which is the room and, in a course, the exam."""
+    seats = [pl.DataFrame(schema={"id": str, "row": int, "seat": int, "place": str})]
+    for exam in found.course.exams:
+        if exam.seats is not None:
+            name = pl.lit(name_in(found.course, exam), pl.String)
+            place = pl.concat_str("room", name, separator=", ", ignore_nulls=True)
+            seats.append(exam.seats.select(exam.ids.alias("id"), "row", "seat", place=place))
+    return pl.concat(seats, how="vertical_relaxed").drop_nulls()
+
+
 def room_figures(found: Findings) -> list[Drawn]:
     """The rooms, those with the strongest flags first."""
-    if found.exam.seats is None:
-        return []
     seats = (
-        found.exam.seats.with_columns(pl.col("room").fill_null(""), id=found.exam.ids)
-        .drop_nulls()
+        all_seats(found)
+        .rename({"place": "room"})
         .filter(pl.len().over("room") <= MOST_SEATS)
         .join(found.groups.select("id", "group"), on="id", how="left")
     )

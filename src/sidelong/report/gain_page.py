@@ -11,6 +11,7 @@ from sidelong.report.charts import gain_chart
 from sidelong.report.pages import Cell, Table, chance_cell, notebook_view, page, render
 from sidelong.report.provenance import Provenance
 from sidelong.report.svg import Figure
+from sidelong.wording.counting import people
 
 CAUTION = "A flag says that a person did better on the suspect part than chance explains, not why."
 _MOST_ROWS, _LEADS, _NOTEBOOK_ROWS = 2_000, 4, 20
@@ -29,7 +30,7 @@ def gain_page(
         items=items,
         flagged=flagged.height,
         leads=[
-            (row["id"], _score(row, "suspect").text, _score(row, "secure").text, row["p_adjusted"])
+            (_title(row), row.get("centre"), _score(row, "suspect").text, _score(row, "secure").text, row["p_adjusted"])
             for row in flagged.head(_LEADS).rows(named=True)
         ],
         table=_table(flagged.head(_MOST_ROWS)),
@@ -57,23 +58,28 @@ def _flagged(table: pl.DataFrame) -> pl.DataFrame:
 def _headline(flagged: pl.DataFrame) -> str:
     if flagged.is_empty():
         return "Nobody is flagged for a gain"
-    return f"{words.people(flagged.height)} flagged for a gain"
+    return f"{people(flagged.height)} flagged for a gain"
 
 
 def _table(flagged: pl.DataFrame) -> Table:
-    columns = {"Person": "id", "Suspect part": "number", "Secure part": "number"}
+    columns = {"Person": "id", "Room or centre": "text minor", "Suspect part": "number", "Secure part": "number"}
     return Table(
         columns | {"By chance alone": "", "Signed KL": "number minor"},
         [
             [
-                Cell(row["id"]),
+                Cell(row["id"], under=row.get("name"), names=True),
+                Cell(row.get("centre"), names=True),
                 *(_score(row, part) for part in ("suspect", "secure")),
-                chance_cell(row["p_adjusted"], rank),
+                chance_cell(row["p_adjusted"], 1),
                 Cell(f"{row['signed_kl']:.1f}", row["signed_kl"]),
             ]
-            for rank, row in enumerate(flagged.rows(named=True))
+            for row in flagged.rows(named=True)
         ],
-    )
+    ).without_empty_columns()
+
+
+def _title(row: dict[str, str]) -> str:
+    return f"{row['name']} ({row['id']})" if row.get("name") not in (None, row["id"]) else row["id"]
 
 
 def _score(row: dict[str, int | None], part: str) -> Cell:

@@ -2,23 +2,42 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
 
+from sidelong.data.exam import NOT_SHOWN, Exam
 from sidelong.decide.findings import Findings
 from sidelong.report import words
+from sidelong.wording import listing
+from sidelong.wording.counting import counted, people
 
 CAUTION = (
-    "A flag says that two sheets agree more than chance explains. It does not say who copied, "
+    "A flag says that sheets agree more than chance explains. It does not say who copied, "
     "or that anybody did."
 )
 _WHERE = {
     "side by side": "from the next seat",
     "next row": "from the next row",
+    "same time": "from somebody working at the same time",
     "same group": "within a room or group",
     "anywhere": "from anybody else",
 }
+_SAMPLED_SHEETS = 1_000
+
+
+class Lead(NamedTuple):
+    """A flagged pair, a larger group, or people flagged one by one."""
+
+    members: pl.DataFrame
+    pair: dict[str, Any] | None  # of a group of two
+    who: str
+    what: str
+    where: str
+    chance: float
+    whose: str  # what the chance is that of
 
 
 def flagged_pairs(found: Findings) -> pl.DataFrame:
@@ -26,65 +45,132 @@ def flagged_pairs(found: Findings) -> pl.DataFrame:
     return found.pairs.filter("flagged").with_row_index("number", 1)
 
 
+def flagged_people(found: Findings) -> pl.DataFrame:
+    """The rows of `groups`, with each person's name, where it is not their id, and centre."""
+    about = found.people.filter("flagged").select(
+        "id", "centre", name=pl.when(pl.col("name") != pl.col("id")).then("name")
+    )
+    return found.groups.join(about, on="id", how="left", maintain_order="left")
+
+
 def larger_groups(found: Findings) -> list[pl.DataFrame]:
-    """The members of each group of three or more, strongest group first."""
-    return found.groups.filter(pl.col("size") > 2).partition_by("group")
+    """The members of each group of three or more linked people, strongest group first."""
+    rings = flagged_people(found).filter(pl.col("size") > 2, pl.col("kind").is_in(words.LINKED))
+    return rings.partition_by("group")
 
 
-def flagged_names(found: Findings) -> dict[str, str]:
-    """Flagged people's names by id, where a name is known and is not the id itself."""
-    return dict(found.people.filter("flagged", pl.col("name") != pl.col("id"))["id", "name"].rows())
+def titles(members: pl.DataFrame) -> list[str]:
+    return [f"{name} ({id_})" if name else id_ for id_, name in members["id", "name"].rows()]
 
 
-def both(pair: dict[str, Any], names: dict[str, str]) -> str:
-    ids = pair["id_a"], pair["id_b"]
-    return " and ".join(f"{names[id_]} ({id_})" if id_ in names else id_ for id_ in ids)
+def leads(found: Findings, most: int) -> Iterator[Lead]:
+    pairs = flagged_pairs(found)
+    for members in flagged_people(found).filter(pl.col("group") <= most).partition_by("group"):
+        group, kind = members["group", "kind"].row(0)
+        own, shared = members["pair_p_adjusted", "group_p_adjusted"].min().row(0)
+        where = listing(members["centre"].drop_nulls().unique(maintain_order=True).to_list(), 3)
+        if members.height == 2 and kind in words.LINKED:
+            pair = pairs.filter(group=group).row(0, named=True)
+            if pair["p_adjusted"] <= found.settings.alpha:
+                who = " and ".join(titles(members))
+                yield Lead(members, pair, who, _agreement(pair), where, own, "the pair")
+                continue
+        who, what = words.group_title(kind, members.height), listing(titles(members), 6)
+        whose = "its most alike pair" if kind in words.LINKED else "the strongest"
+        chance = (own, whose) if shared is None else (shared, "the group")
+        yield Lead(members, None, who, what, where, *chance)
+
+
+def _agreement(pair: dict[str, Any]) -> str:
+    same = f"{pair['matches']} of {pair['both_answered']}"
+    if pair["kind"] == "printed letters":
+        return f"Same printed letter at {same} places, on different versions"
+    wrong = f", {pair['shared_wrong']} of them wrong" if pair["shared_wrong"] else ""
+    run = f"; {pair['longest_run']} in one run" if pair["kind"] == "run" else ""
+    return f"Same answer on {same} items{wrong}{run}"
+
+
+def unit(found: Findings) -> str:
+    return words.unit(len(found.course.exams))
 
 
 def scope(found: Findings) -> str:
-    exam = found.exam
-    return (
-        f"{words.people(exam.n_people)}, {words.count(exam.n_items, 'item')}, "
-        f"{words.count(found.pairs_compared, 'pair')} compared"
-    )
+    exams = found.course.exams
+    sizes = [
+        people(len(found.course.ids)),
+        *[counted(len(exams), "exam")] * (len(exams) > 1),
+        counted(sum(exam.n_items for exam in exams), "item"),
+    ]
+    return f"{', '.join(sizes)}, {counted(found.pairs_compared, 'pair')} compared"
 
 
 def headline(found: Findings) -> str:
-    pairs, people = found.pairs["flagged"].sum(), found.people["flagged"].sum()
-    if pairs:
-        return f"{words.count(int(pairs), 'pair')} flagged, involving {words.people(int(people))}"
+    pairs, flagged = int(found.pairs["flagged"].sum()), found.groups.height
+    if pairs and found.groups["kind"].is_in(words.LINKED).all():
+        return f"{counted(pairs, 'pair')} flagged, involving {people(flagged)}"
+    if flagged:
+        return f"{people(flagged)} flagged"
     if found.blind:
-        return "Nobody is flagged, but this exam could hardly show copying"
+        return f"Nobody is flagged, but this {unit(found)} could hardly show copying"
     return "Nobody is flagged"
 
 
-def promise(alpha: float) -> str:
+def promise(found: Findings) -> str:
     return (
-        "If everybody worked alone, the chance of any flag in the whole exam is at most "
-        f"{100 * alpha:g}%."
+        f"If everybody worked alone, the chance of any flag in the whole {unit(found)} is at most "
+        f"{100 * found.settings.alpha:g}%."
     )
 
 
 def in_sentences(found: Findings) -> list[str]:
-    said = [f"{headline(found)}.", f"{scope(found)}.", promise(found.settings.alpha), CAUTION]
+    said = [f"{headline(found)}.", f"{scope(found)}.", promise(found), CAUTION]
     return [*said, *reach(found), *found.notes]
 
 
 def reach(found: Findings) -> list[str]:
-    """How much copying this exam could show. Of several versions, the least sensitive speaks."""
-    least = found.sensitivity.group_by("placement", maintain_order=True).agg(
+    """What could have been missed, in answers. Of several versions, the least sensitive speaks."""
+    exams, rows = found.course.exams, found.sensitivity
+    whole = rows.filter(pl.col("exam").is_null())
+    if len(exams) > 1 and whole.is_empty():
+        return []
+    items = sum(map(items_each, exams))
+    least = least_sensitive(whole, "placement")
+    sentences = []
+    for placement, scattered, run in least.rows():
+        where = "" if least.height == 1 else f" {_WHERE.get(placement, placement)}"
+        if scattered is None:
+            sentences.append(f"Copying{where} would usually be missed, even of all {items} answers.")
+            continue
+        spread, in_run = round(scattered * items), None if run is None else round(run * items)
+        shorter = f" (or than {in_run} in one run)" if in_run and in_run < spread else ""
+        sentences.append(
+            f"Copying fewer than {spread} of the {items} answers{shorter}{where} would usually be "
+            "missed."
+        )
+    return sentences
+
+
+def least_sensitive(sensitivity: pl.DataFrame, *by: str) -> pl.DataFrame:
+    return sensitivity.group_by(by, maintain_order=True).agg(
         pl.when(share.null_count() == 0).then(share.max())
         for share in (pl.col("scattered_share"), pl.col("run_share"))
     )
-    sentences = []
-    for placement, scattered, run in least.rows():
-        copying = "Copying" if least.height == 1 else f"Copying {_WHERE[placement]}"
-        if scattered is None:
-            sentences.append(f"{copying} would usually go unflagged, even of a whole sheet.")
-            continue
-        in_run = f", or {run:.0%} in one run" if run is not None and run < scattered else ""
-        sentences.append(
-            f"{copying} has an even chance of a flag when it covers {scattered:.0%} of the "
-            f"items{in_run}."
-        )
-    return sentences
+
+
+def items_each(exam: Exam) -> int:
+    """How many items a typical person was shown."""
+    sample = exam.answers[:: max(exam.n_people // _SAMPLED_SHEETS, 1)]
+    return int(np.median((sample != NOT_SHOWN).sum(axis=1)))
+
+
+def centres(found: Findings) -> pl.DataFrame:
+    """Every room or centre with its number of `flagged` people; those with any come first."""
+    counts = (
+        found.people.drop_nulls("centre")
+        .group_by("centre")
+        .agg(pl.col("flagged").sum(), everybody=pl.len())
+    )
+    ranked = found.centres.drop("people").with_row_index("rank")
+    return counts.join(ranked, on="centre", how="left").sort(
+        "flagged", "rank", "centre", descending=[True, False, False], nulls_last=True
+    )

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
+from itertools import compress
 from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -15,6 +16,8 @@ from markupsafe import Markup
 from sidelong.report import words
 from sidelong.report.svg import Figure
 from sidelong.version import __version__
+from sidelong.wording import listing
+from sidelong.wording.counting import counted, people
 
 
 class Cell(NamedTuple):
@@ -22,6 +25,15 @@ class Cell(NamedTuple):
     order: float | None = None  # what it is sorted by, if not its text
     under: str | None = None  # a second, smaller line
     link: str | None = None
+    names: bool = False  # it holds an id, a name or a place, which a search looks at
+
+
+class Section(NamedTuple):
+    """A part of a page that a kind of evidence adds."""
+
+    anchor: str
+    title: str
+    body: Markup
 
 
 class Table(NamedTuple):
@@ -30,9 +42,17 @@ class Table(NamedTuple):
     columns: dict[str, str]
     rows: list[Sequence[Cell]]
 
+    def without_empty_columns(self) -> Table:
+        used = [any(row[n].text not in (None, "") for row in self.rows) for n in range(len(self.columns))]
+        rows: list[Sequence[Cell]] = [list(compress(row, used)) for row in self.rows]
+        return Table(dict(compress(self.columns.items(), used)), rows)
 
-def chance_cell(p_adjusted: float, order: float) -> Cell:
-    return Cell(words.one_in(p_adjusted), order, f"{words.strength(p_adjusted)} evidence")
+
+def chance_cell(chance: float | None, alpha: float, among: str = "exams") -> Cell:
+    if chance is None:
+        return Cell(None, 2)
+    verdict = f"{words.strength(chance)} evidence" if chance <= alpha else "no flag by itself"
+    return Cell(words.one_in(chance, among), chance, verdict)
 
 
 def render(template: str, **values: Any) -> Markup:
@@ -74,6 +94,6 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals.update(words=words, version=__version__)
+    environment.globals.update(words=words, counted=counted, people=people, listing=listing, version=__version__)
     environment.filters["number"] = "{:,}".format
     return environment

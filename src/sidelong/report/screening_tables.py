@@ -8,92 +8,146 @@ import polars as pl
 
 from sidelong.decide.findings import Findings
 from sidelong.decide.notes import PATTERNED_ANSWERS
-from sidelong.report import cases, overview, words
+from sidelong.decide.parts import name_in
+from sidelong.report import overview, words
+from sidelong.report.addresses import Addresses
+from sidelong.report.casebook import most_telling
 from sidelong.report.pages import Cell, Table, chance_cell
+from sidelong.wording import listing
 
-MOST_PAIRS, MOST_GROUPS, MOST_CENTRES, MOST_MEMBERS, MOST_OTHER_ROWS = 2_000, 200, 200, 100, 50
+MOST_ROWS, MOST_GROUPS, MOST_CENTRES, MOST_MEMBERS, MOST_OTHER_ROWS = 2_000, 200, 200, 12, 50
 _PLACEMENTS = {"next row": "in adjoining rows", "same group": "same room or group"}
+_LONGEST_TEXT = 100
 
 
-def pair_table(found: Findings, paged: Container[int] = (), most: int = MOST_PAIRS) -> Table:
+def people_table(found: Findings, addresses: Addresses) -> Table:
+    flagged, alpha, among = overview.flagged_people(found), found.settings.alpha, _among(found)
+    shown = flagged.with_row_index().sort(pl.int_range(pl.len()).over("group"), "group")
+    rows: list[Sequence[Cell]] = [
+        [
+            Cell(row["id"], under=row["name"], link=addresses.person(row["id"]), names=True),
+            Cell(row["centre"], names=True),
+            Cell(row["group"], under=words.group_title(row["kind"], row["size"])),
+            chance_cell(row["pair_p_adjusted"], alpha, among),
+            chance_cell(row["group_p_adjusted"], alpha, among),
+        ]
+        for row in shown.head(MOST_ROWS).sort("index").rows(named=True)
+    ]
+    columns = {"Person": "id", "Room or centre": "text", "Group": "minor"}
+    return Table(columns | {"On their own": "", "With the group": ""}, rows).without_empty_columns()
+
+
+def pair_table(found: Findings, paged: Container[int] = (), most: int = MOST_ROWS) -> Table:
     """Flagged pairs. Those whose numbers are in `paged` link to their pages."""
-    pairs = cases.most_telling(found, most).sort("number")
-    names = overview.flagged_names(found)
-    columns = {
-        "Pair": "minor",
-        "One sheet": "id",
-        "The other": "id",
-        "Same": "number",
-        "Same wrong": "number minor",
-        "By chance alone": "",
-        "Pattern": "minor",
-        "Group": "number minor",
-        "": "",
-    }
+    names = dict(overview.flagged_people(found)["id", "name"].rows())
+    columns = {"Pair": "open", "One sheet": "id", "The other": "id", "Same": "number minor"}
+    columns |= {"Same wrong": "number minor", "The pair alone": "", "Its group": "minor"}
     rows: list[Sequence[Cell]] = []
-    for pair in pairs.rows(named=True):
-        number, placement = pair["number"], pair["placement"]
+    for pair in most_telling(found, most).sort("number").rows(named=True):
+        number, placement, expected = pair["number"], pair["placement"], pair["expected_matches"]
         rows.append(
             [
-                Cell(number),
-                *(Cell(pair[end], under=names.get(pair[end])) for end in ("id_a", "id_b")),
+                Cell(f"Open {number}", number, link=f"case:pair-{number}")
+                if number in paged
+                else Cell(number, number),
+                *(Cell(pair[end], under=names[pair[end]], names=True) for end in ("id_a", "id_b")),
                 Cell(
                     f"{pair['matches']} of {pair['both_answered']}",
                     pair["matches"],
-                    f"{pair['expected_matches']:.0f} expected",
+                    None if expected is None else f"{expected:.0f} expected",
                 ),
                 Cell(pair["shared_wrong"]),
-                chance_cell(pair["p_adjusted"], number),
+                *(
+                    chance_cell(pair[name], found.settings.alpha, _among(found))
+                    for name in ("p_adjusted", "group_p_adjusted")
+                ),
                 Cell(
                     words.kind_of_agreement(pair["kind"]),
                     under=_PLACEMENTS.get(placement, placement),
                 ),
-                Cell(pair["group"]),
-                Cell("Open", link=f"#pair-{number}") if number in paged else Cell(""),
             ]
         )
-    return Table(columns, rows)
+    return Table(columns | {"Pattern": "minor"}, rows).without_empty_columns()
 
 
-def group_table(found: Findings) -> Table:
+def group_table(found: Findings, addresses: Addresses) -> Table:
     rows: list[Sequence[Cell]] = []
     for members in overview.larger_groups(found)[:MOST_GROUPS]:
-        group, _, size, kind, p_adjusted = members["group", "id", "size", "kind", "p_adjusted"].row(
-            0
-        )
+        group, size, kind = members["group", "size", "kind"].row(0)
+        chances = members["group_p_adjusted", "pair_p_adjusted"].min().row(0)
+        centres = members["centre"].drop_nulls().unique(maintain_order=True).to_list()
         rows.append(
             [
-                Cell(group),
-                Cell(words.group_title(kind, size), size),
-                Cell(words.some(members["id"].to_list(), MOST_MEMBERS)),
-                chance_cell(p_adjusted, group),
-                chance_cell(members["p_adjusted"][-1], members["p_adjusted"][-1]),
+                Cell(f"Group {group}", group, words.group_title(kind, size), addresses.group(members)),
+                Cell(listing(overview.titles(members), MOST_MEMBERS)),
+                Cell(listing(centres, MOST_MEMBERS)),
+                *(chance_cell(p, found.settings.alpha, _among(found)) for p in chances),
             ]
         )
-    columns = {"Group": "", "What": "", "Members": "members"}
-    return Table(columns | {"Strongest link": "minor", "Least linked member": "minor"}, rows)
+    columns = {"Case file": "open", "Members": "members", "Rooms or centres": "text minor"}
+    columns |= {"The group": "minor", "Its most alike pair": "minor"}
+    return Table(columns, rows).without_empty_columns()
+
+
+def review_table(found: Findings) -> Table:
+    """People who are worth a look and are not flagged."""
+    rows = []
+    if "review_rank" in found.people.columns:
+        listed = found.people.filter(~pl.col("flagged")).drop_nulls("review_rank")
+        rows = listed.sort("review_rank").head(MOST_CENTRES).rows(named=True)
+    return Table(
+        {"Rank": "", "Person": "id", "Room or centre": "text minor", "Why": "members"},
+        [
+            [
+                Cell(row["review_rank"], row["review_rank"]),
+                Cell(row["id"], under=row["name"] if row["name"] != row["id"] else None, names=True),
+                Cell(row["centre"], names=True),
+                Cell(row["reasons"]),
+            ]
+            for row in rows
+        ],
+    ).without_empty_columns()
 
 
 def centre_table(found: Findings) -> Table:
-    flagged = dict(found.people.group_by("centre").agg(pl.col("flagged").sum()).rows())
-    columns = {"Room or centre": "id", "People": "number minor", "Flagged people": "number"}
-    columns |= {"Alike pairs": "number", "Expected": "number", "Verdict": ""}
-    return Table(
-        columns,
-        [
+    """Every place with a flagged person, then the most unusual of the others."""
+    centres = overview.centres(found)
+    rows: list[Sequence[Cell]] = []
+    for centre in centres.head(max(MOST_CENTRES, (centres["flagged"] > 0).sum())).rows(named=True):
+        flagged, people, expected = centre["flagged"], centre["everybody"], centre["expected"]
+        chance = centre["p_adjusted"]
+        verdict = Cell("" if flagged or chance is None else "nothing unusual", 2)
+        if centre["unusual"]:
+            verdict = Cell("Many alike pairs", chance, words.one_in(chance, _among(found)))
+        elif flagged:
+            verdict = Cell("Has flagged people", 1)
+        rows.append(
             [
-                Cell(centre["centre"]),
-                Cell(f"{centre['people']:,}", centre["people"]),
-                Cell(flagged.get(centre["centre"], 0)),
+                Cell(centre["centre"], names=True),
+                Cell(f"{flagged:,} of {people:,}", flagged),
                 Cell(centre["alike_pairs"]),
-                Cell(words.amount(centre["expected"]), centre["expected"]),
-                Cell("Unusual", rank, words.one_in(centre["p_adjusted"]))
-                if centre["unusual"]
-                else Cell("within chance", rank),
+                Cell(None) if expected is None else Cell(words.amount(expected), expected),
+                verdict,
             ]
-            for rank, centre in enumerate(found.centres.head(MOST_CENTRES).rows(named=True))
-        ],
-    )
+        )
+    columns = {"Room or centre": "id", "Flagged people": "number", "Alike pairs": "number minor"}
+    return Table(columns | {"Expected": "number minor", "Remark": ""}, rows)
+
+
+def exam_table(found: Findings) -> Table:
+    """What each exam of a course could have shown by itself, of people who sat apart."""
+    anywhere = found.sensitivity.filter(placement="anywhere")
+    shares = dict(overview.least_sensitive(anywhere, "exam")["exam", "scattered_share"].rows())
+    rows: list[Sequence[Cell]] = []
+    for exam in found.course.exams:
+        name, items = name_in(found.course, exam), overview.items_each(exam)
+        missed = None
+        if name in shares:
+            share = shares[name]
+            missed = "even all" if share is None else f"fewer than {round(share * items)}"
+        rows.append([Cell(name), Cell(f"{exam.n_people:,}"), Cell(items), Cell(missed)])
+    columns = {"Exam": "id", "People": "number", "Items": "number"}
+    return Table(columns | {"Copied answers that it would usually miss by itself": ""}, rows)
 
 
 def strength_table(strengths: pl.DataFrame) -> Table:
@@ -114,13 +168,16 @@ def strength_table(strengths: pl.DataFrame) -> Table:
 
 
 def miskey_table(found: Findings) -> Table:
+    def short(text: str) -> str:
+        return words.shortened(text, _LONGEST_TEXT)
+
     return Table(
-        {"Item": "id", "Key": "id", "Behaves like the key": "id"},
+        {"Item": "text", "Key": "text", "Behaves like the key": "text"},
         [
             [
-                Cell(item["item"], under=item["version"] and f"version {item['version']}"),
-                Cell(item["key"], under=f"chosen by {words.percent(item['share_right'])}"),
-                Cell(item["rival"], under=f"chosen by {words.percent(item['rival_share'])}"),
+                Cell(short(item["item"]), under=words.paper(item["exam"], item["version"])),
+                Cell(short(item["key"]), under=f"chosen by {words.percent(item['share_right'])}"),
+                Cell(short(item["rival"]), under=f"chosen by {words.percent(item['rival_share'])}"),
             ]
             for item in found.items.filter("likely_miskey").head(MOST_OTHER_ROWS).rows(named=True)
         ],
@@ -130,3 +187,7 @@ def miskey_table(found: Findings) -> Table:
 def habit_responders(found: Findings) -> list[str]:
     habitual = found.people.filter(pl.col("patterned") >= PATTERNED_ANSWERS)
     return habitual.sort("patterned", "id", descending=[True, False])["id"].to_list()
+
+
+def _among(found: Findings) -> str:
+    return f"{overview.unit(found)}s"

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sidelong.data.exam import DOUBLE_MARK, NOT_SHOWN, Exam
+from sidelong.data.exam import BLANK, DOUBLE_MARK, NOT_SHOWN, Exam
 
 SAME_RIGHT, SAME_WRONG, SAME = "same right", "same wrong", "same"
 DIFFERENT, NOT_COMPARED = "different", "not compared"
-LONG_RUN = 10
 _NO_ANSWER = {DOUBLE_MARK: "double mark", NOT_SHOWN: "not shown"}
 
 
@@ -26,6 +26,7 @@ class Answers(NamedTuple):
     agreement: str
     share: float | None  # of the other people who answered, those who answered as the second did
     others: int  # their number
+    answered: int
 
 
 class Sheets:
@@ -44,12 +45,12 @@ class Sheets:
 
     def side_by_side(self, first: int, second: int) -> list[Answers]:
         """The items in the order that the person in row `first` saw them."""
-        exam, booklets = self.exam, self.exam.booklets
-        marks = exam.answers[[first, second]].T.tolist()
-        rows = [self._answers(item, *marks[item]) for item in range(exam.n_items)]
-        if booklets is None:
-            return rows
-        return [rows[item] for item in booklets.item_order[booklets.of_person[first]]]
+        marks = self.exam.answers[[first, second]].T.tolist()
+        return [
+            self._answers(item, a, b, 1 + (a == b), (a >= 0) + (b >= 0))
+            for item in self._order(first)
+            for a, b in [marks[item]]
+        ]
 
     def shared_with_others(self, person: int, partner: int) -> NDArray[np.int16]:
         """(2, others): the answers, then the wrong answers, that each shares with `person`."""
@@ -59,14 +60,64 @@ class Sheets:
                 wrong = self._agreement(item, mark, mark) == SAME_WRONG
                 shared[int(wrong)] += self._by_item[item] == mark
         shared[0] += shared[1]
+        return shared.compress(self._others(person, partner), axis=1)
+
+    def runs_with_others(self, person: int, partner: int) -> NDArray[np.int16]:
+        """The longest run of matches that each of the others has with `person`."""
+        run, longest = np.zeros((2, self.exam.n_people), dtype=np.int16)
+        for item in self._order(person):
+            if (mark := self.exam.answers[person, item]) >= 0:
+                same = self._by_item[item] == mark
+                run = (run + same) * (same | (self._by_item[item] < 0))
+                np.maximum(longest, run, out=longest)
+        return longest[self._others(person, partner)]
+
+    def most_chosen(self, members: NDArray[np.integer]) -> list[int]:
+        """Each item's option that more than half of these people chose, or else BLANK."""
+        counts = (np.bincount(m[m >= 0], minlength=1) for m in self._by_item[:, members])
+        return [int(n.argmax()) if 2 * n.max() > len(members) else BLANK for n in counts]
+
+    def beside_sheet(
+        self, marks: list[int], members: NDArray[np.integer], person: int | None
+    ) -> tuple[list[Answers], list[int]]:
+        """A person beside a group's sheet, and how many members gave each of its answers."""
+        rows, counts = [], []
+        for item in range(self.exam.n_items) if person is None else self._order(person):
+            if (mark := marks[item]) >= 0:
+                own = mark if person is None else int(self.exam.answers[person, item])
+                theirs = self._by_item[item, members]
+                counts.append(int((theirs == mark).sum()))
+                rows.append(self._answers(item, own, mark, counts[-1], int((theirs >= 0).sum())))
+        return rows, counts
+
+    def printed(self, person: int) -> list[tuple[str, str | None, list[str]]]:
+        """At each place on the person's own paper: the item, the letter marked, the right ones."""
+        exam, booklets, places = self.exam, self.exam.booklets, []
+        for item in self._order(person):
+            letters: Sequence[str] = exam.options[item]
+            if booklets is not None and booklets.option_position is not None:
+                positions = booklets.option_position[booklets.of_person[person], item]
+                letters = [sorted(letters)[at % len(letters)] for at in positions[: len(letters)]]
+            mark = int(exam.answers[person, item])
+            right = [] if exam.key is None else list(compress(letters, exam.key[item]))
+            places.append((exam.items[item], letters[mark] if mark >= 0 else None, right))
+        return places
+
+    def _order(self, person: int) -> Sequence[int]:
+        if (booklets := self.exam.booklets) is None:
+            return range(self.exam.n_items)
+        return booklets.item_order[booklets.of_person[person]].tolist()
+
+    def _others(self, person: int, partner: int) -> NDArray[np.bool_]:
         others = self._sat.copy()
         others[[person, partner]] = False
-        return shared.compress(others, axis=1)
+        return others
 
-    def _answers(self, item: int, first: int, second: int) -> Answers:
+    def _answers(self, item: int, first: int, second: int, gave: int, of: int) -> Answers:
+        """`gave` of the `of` people concerned gave the second answer. They are not the others."""
         options, choosers = self.exam.options[item], self._choosers[item]
-        answered = sum(choosers) - (first >= 0) - (second >= 0)
-        alike = choosers[second] - 1 - (first == second) if second >= 0 else 0
+        answered = sum(choosers) - of
+        alike = choosers[second] - gave if second >= 0 else 0
         return Answers(
             self.exam.items[item],
             "|".join(self._keys[item]) or None,
@@ -75,6 +126,7 @@ class Sheets:
             self._agreement(item, first, second),
             alike / answered if second >= 0 and answered else None,
             alike,
+            answered,
         )
 
     def _agreement(self, item: int, first: int, second: int) -> str:
@@ -85,6 +137,17 @@ class Sheets:
         if not self._keys[item]:
             return SAME
         return SAME_RIGHT if self.exam.options[item][first] in self._keys[item] else SAME_WRONG
+
+
+def by_printed_position(one: Sheets, first: int, other: Sheets, second: int) -> list[Answers]:
+    """Two papers place by place. The key is the first's, a stroke, and the second's."""
+    rows = []
+    places = zip(one.printed(first), other.printed(second), strict=True)
+    for place, ((_, mine, my_key), (_, theirs, their_key)) in enumerate(places):
+        agreement = NOT_COMPARED if None in (mine, theirs) else SAME if mine == theirs else DIFFERENT
+        key = f"{'|'.join(my_key)}/{'|'.join(their_key)}" if my_key or their_key else None
+        rows.append(Answers(one.exam.items[place], key, mine, theirs, agreement, None, 0, 0))
+    return rows
 
 
 def runs_of_matches(answers: list[Answers]) -> list[list[int]]:

@@ -16,8 +16,12 @@ def summary_of(found: Findings, run: Provenance) -> dict[str, Any]:
         "read_with": dict(exam.read_with),
         "command": run.command,
         "layout": exam.layout,
-        "people": exam.n_people,
-        "items": exam.n_items,
+        "people": len(found.course.ids),
+        "items": sum(each.n_items for each in found.course.exams),
+        "exams": [
+            {"name": each.name, "people": each.n_people, "items": each.n_items}
+            for each in found.course.exams
+        ],
         "versions": exam.version_names,
         "has_key": exam.keys is not None,
         "pairs_compared": found.pairs_compared,
@@ -27,6 +31,7 @@ def summary_of(found: Findings, run: Provenance) -> dict[str, Any]:
         "blind": found.blind,
         "inflation": found.inflation,
         "alpha_shares": found.alpha_shares,
+        "evidence_shares": found.evidence_shares,
         "closeness": found.closeness and asdict(found.closeness),
         "sensitivity": found.sensitivity.to_dicts(),
         "strengths": found.strengths.to_dicts(),

@@ -2,7 +2,9 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Sequence
+from datetime import date
+
+from sidelong.wording.counting import people
 
 # Only measurement on real exams supports the test's tail, and it does not reach further.
 RAREST = 1e-6
@@ -15,6 +17,22 @@ _KINDS = {
     "identical": "identical sheets",
     "ring": "part of a ring",
     "leak": "a shared key",
+    "printed letters": "the same printed letters",
+    "times": "matches at alike times",
+    "course": "matches over several exams",
+}
+# The kinds of group whose members are joined by pairs. Those of any other are flagged one by one.
+LINKED = ("pair", "ring", "leak", "identical")
+_GROUPS = {
+    "leak": "who share a key",
+    "posted": "flagged against a posted sheet",
+    "gain": "flagged for a gain on the suspect items",
+}
+_PLACEMENTS = {
+    "side by side": "sat side by side",
+    "next row": "sat in adjoining rows",
+    "same time": "sat the exam at the same time",
+    "same group": "were in the same room or group",
 }
 
 
@@ -55,17 +73,21 @@ def kind_of_agreement(kind: str) -> str:
     return _KINDS.get(kind, f"the index {kind}")
 
 
-def count(number: int, one: str, many: str = "") -> str:
-    """A number with its noun.
-
-    >>> count(1, "pair"), count(1200, "person", "people")
-    ('1 pair', '1,200 people')
-    """
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
+def sat(placement: str) -> str:
+    return _PLACEMENTS.get(placement, f"were placed {placement}")
 
 
-def people(number: int) -> str:
-    return count(number, "person", "people")
+def unit(exams: int) -> str:
+    """What one alpha covers."""
+    return "exam" if exams == 1 else "course"
+
+
+def paper(exam: str | None, version: str | None) -> str:
+    return ", ".join(filter(None, [exam, version and f"version {version}"]))
+
+
+def day(when: date) -> str:
+    return f"{when.day} {when:%B %Y}"
 
 
 def percent(share: float) -> str:
@@ -80,9 +102,11 @@ def percent(share: float) -> str:
 
 
 def group_title(kind: str, size: int) -> str:
-    if kind == "identical":
-        return f"{size:,} identical sheets"
-    return f"{size:,} people who share a key" if kind == "leak" else f"A ring of {size:,}"
+    if kind == "ring":
+        return f"A ring of {size:,}"
+    if kind in ("pair", "identical"):
+        return "A pair" if kind == "pair" else f"{size:,} identical sheets"
+    return f"{people(size)} {_GROUPS.get(kind, 'flagged one by one')}"
 
 
 def amount(expected: float) -> str:
@@ -96,14 +120,8 @@ def amount(expected: float) -> str:
     return f"{expected:,.{0 if expected >= 10 else 1}f}"
 
 
-def some(names: Sequence[str], most: int = 8) -> str:
-    """The first few names.
-
-    >>> some(["a", "b", "c"], 2)
-    'a, b and 1 more'
-    """
-    more = len(names) - most
-    return ", ".join(names[:most]) + (f" and {more:,} more" if more > 0 else "")
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1].rstrip() + "…"
 
 
 def clipped(text: str, most: int) -> str:

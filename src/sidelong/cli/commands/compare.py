@@ -7,10 +7,10 @@ from typing import Annotated, Any
 import typer
 
 from sidelong.cli.anonymizing import Anonymize, show_mapping
-from sidelong.cli.reading import reads_exam
+from sidelong.cli.handing_over import HideKey, HideQuestions
+from sidelong.cli.reading import one_list, reads_exam
 from sidelong.cli.terminal import progress_bar, say, show_notes, show_table
-from sidelong.report.words import one_in
-from sidelong.statistics.pairs import INDICES
+from sidelong.statistics.pairs import INDICES, find_indices
 
 _KAPPA = "The kappa test"
 
@@ -18,8 +18,10 @@ _KAPPA = "The kappa test"
 @reads_exam
 def command(
     exam: Any,
-    copier: Annotated[str, typer.Argument(metavar="ID", help="The suspected copier.")],
-    source: Annotated[str, typer.Argument(metavar="ID", help="The suspected source.")],
+    copier: Annotated[
+        str, typer.Argument(metavar="ID", help="The suspected copier: an id or a name.")
+    ],
+    source: Annotated[str, typer.Argument(metavar="ID", help="The suspected source, likewise.")],
     model: Annotated[
         str | None,
         typer.Option(
@@ -39,6 +41,15 @@ def command(
         Path, typer.Option(metavar="DIR", help="The folder for the pair's page and the tables.")
     ] = Path("sidelong-compare"),
     anonymize: Anonymize = False,
+    hide_key: HideKey = False,
+    hide_questions: HideQuestions = False,
+    threads: Annotated[
+        int | None, typer.Option(metavar="N", help="How many cores to use; by default all.")
+    ] = None,
+    index: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAMES", help="Published indices to print: all, kappa, omega, ..."),
+    ] = None,
     recoding: Annotated[
         str,
         typer.Option(
@@ -58,9 +69,11 @@ def command(
     ] = "published",
 ) -> None:
     """Look at one suspected pair under the default test, kappa and every published index."""
-    from sidelong.api.compare import FILES, KIND, compare
+    from sidelong.api.compare import compare
+    from sidelong.api.comparison import FILES, KIND
     from sidelong.api.saving import check_folder
 
+    asked = [each.name for each in find_indices(one_list(index) or ())]
     check_folder(out, FILES, [each.path for each in exam.sources], kind=KIND, anonymize=anonymize)
     with progress_bar() as progress:
         result = compare(
@@ -73,45 +86,48 @@ def command(
             recoding=recoding.strip().lower(),
             key_first=key_first,
             variance=variance.strip().lower(),
+            threads=threads,
             progress=progress,
         )
     if anonymize:
         result = result.anonymized()
-    result.save(out)
+    result.save(out, hide_key=hide_key, hide_questions=hide_questions)
     _show_pair(result)
-    if result.verdict is not None:
-        _show_verdict(result.verdict)
-    _show_kappa(result.kappa)
-    _show_indices(result)
+    tuned = (recoding, key_first, variance) != ("score", True, "published")
+    if result.kappa and ("kappa" in asked or tuned):
+        _show_kappa(result.kappa)
+    if result.kappa and asked:
+        _show_indices(result, asked)
     say("\nAgreement beyond chance does not show who copied, or that anybody did.")
     show_notes(result.notes)
+    if result.kappa and not asked:
+        say(f"The published indices are in {out / FILES[0]}; --index all prints them.")
     say(f"The pair's page: {out / 'pair.html'}", style="bold")
     if anonymize:
         show_mapping(out, KIND)
 
 
 def _show_pair(result: Any) -> None:
-    say(f"Suspected copier {result.copier_id}, source {result.source_id}", style="bold")
-    say(f"Same answer on {result.matches} of the {result.compared} items that both answered.")
+    from sidelong.report import grounds
+    from sidelong.report.side_by_side import pair_sheets
+
+    case, verdict = result.case, result.verdict
+    copier, source = map(case.title, case.ids)
+    say(f"Suspected copier {copier}, source {source}", style="bold")
+    if found := grounds.finding(case):
+        say(f"\n{found.question}")
+        say(f"  {found.chance}.", style="bold")
+        say(" ".join(found.asides) + "\n")
+        for sentence in grounds.rests_on(case, pair_sheets(case), []):
+            say(sentence)
+        say(
+            f"Two people like these, working alone, match on about {verdict.expected_matches:.0f}. "
+            f"The longest run of matches is {verdict.longest_run}."
+        )
+    else:
+        say(f"Same answer on {result.matches} of the {result.compared} items that both answered.")
     if result.scores is not None:
-        copier, source = result.scores
-        say(f"Shared wrong answers: {result.shared_wrong}. Scores: {copier} and {source}.")
-
-
-def _show_verdict(verdict: Any) -> None:
-    say("\nThe default test", style="bold")
-    say(
-        f"Two people like these, working alone, match on about {verdict.expected_matches:.0f}. "
-        f"The longest run of matches is {verdict.longest_run}."
-    )
-    say(
-        "If the pair was named before anybody saw the answers, say by a proctor, this agreement is:"
-    )
-    say(f"  {one_in(10**verdict.log10_p, 'honest pairs')}.")
-    say(
-        f"If it was found by looking through the answers ({verdict.pairs_compared:,} pairs), it is:"
-    )
-    say(f"  {one_in(verdict.p_adjusted, 'honest exams')}.")
+        say("Scores: {} and {}.".format(*result.scores))
 
 
 def _show_kappa(kappa: Any) -> None:
@@ -132,7 +148,8 @@ def _show_kappa(kappa: Any) -> None:
         say(kappa.warning, style="yellow")
 
 
-def _show_indices(result: Any) -> None:
+def _show_indices(result: Any, names: list[str]) -> None:
+    indices = result.indices.filter(result.indices["index"].is_in(names))
     say(f"\nPublished indices ({result.model_name} model)", style="bold")
     say("Their own p-values, for a pair named beforehand. On real exams they can be too small.")
     show_table(
@@ -144,12 +161,12 @@ def _show_indices(result: Any) -> None:
                 _p_value(forth),
                 _p_value(back) if INDICES[name].directional else None,
             ]
-            for name, statistic, forth, back, _ in result.indices.iter_rows()
+            for name, statistic, forth, back, _ in indices.iter_rows()
         ),
     )
-    undefined = result.indices.filter(result.indices["statistic"].is_null())
-    for note, names in undefined.group_by("note", maintain_order=True).agg("index").iter_rows():
-        say(f"{', '.join(names)}: {note}")
+    undefined = indices.filter(indices["statistic"].is_null())
+    for note, which in undefined.group_by("note", maintain_order=True).agg("index").iter_rows():
+        say(f"{', '.join(which)}: {note}")
 
 
 def _p_value(log10_p: float | None) -> str | None:

@@ -1,0 +1,50 @@
+"""A pair against everybody else, on the measures that its flag rests on."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sidelong.report import words
+from sidelong.report.charts import crowd_chart
+from sidelong.report.side_by_side import SideBySide
+from sidelong.report.svg import Figure
+
+
+class Crowd(NamedTuple):
+    """Everybody else's agreement with one of the two."""
+
+    name: str
+    figure: Figure
+    others: int
+    as_many: int  # those who share at least as many as the partner does
+
+
+def crowds(pairs: list[SideBySide]) -> list[Crowd]:
+    """For each subject. Sheets of several exams or versions have no one crowd."""
+    if len(pairs) != 1 or pairs[0].printed:
+        return []
+    pair, case = pairs[0], pairs[0].case
+    sheets, places = pair.sheets[0].sheets, [each.place for each in pair.sheets]
+    ways = [places, places[::-1]][: len(case.subjects)]
+    shared = [sheets.shared_with_others(*two) for two in ways]
+    if not shared[0].size:
+        return []
+    measures = {}
+    if case.link and case.link.rests_on == "run":
+        runs = [sheets.runs_with_others(*two) for two in ways]
+        measures["Longest run shared with"] = len(pair.runs[0]), runs
+    else:
+        measures["Same answers as"] = pair.matches, [each[0] for each in shared]
+    if pair.keyed:
+        measures["Same wrong answers as"] = pair.shared_wrong, [each[1] for each in shared]
+    found = []
+    for measure, (theirs, others) in measures.items():
+        highest = max(theirs, *(int(each.max()) for each in others)) + 2
+        for id_, each in zip(case.subjects, others, strict=True):
+            counts, title = np.bincount(each), f"{measure} {words.clipped(id_, 26)}"
+            figure = crowd_chart(counts, theirs, min(highest, pair.exam.n_items), title)
+            as_many = int(counts[theirs:].sum())
+            found.append(Crowd(f"{measure.lower()} {id_}", figure, len(each), as_many))
+    return found

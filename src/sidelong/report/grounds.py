@@ -1,0 +1,197 @@
+"""What a case file says was found, with the one figure that applies, and what that rests on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sidelong.report import words
+from sidelong.report.cases import Case
+from sidelong.report.sheets import SAME_WRONG
+from sidelong.report.side_by_side import SideBySide
+from sidelong.statistics.pairs import INDICES
+from sidelong.wording.counting import counted
+
+_IF_ALONE = "If everybody works alone, how often does {} of this size show {}?"
+_ALONE = {
+    "posted": (
+        "This sheet follows answers that were in circulation more closely than chance explains.",
+        "anybody who follows those answers as closely",
+    ),
+    "gain": (
+        "This person did better on the suspect items than their other answers explain.",
+        "anybody with such a gain",
+    ),
+}
+_OTHERWISE_ALONE = "This sheet stands out more than chance explains.", "such a sheet"
+
+
+class Finding(NamedTuple):
+    statement: str
+    question: str
+    chance: str
+    asides: list[str]
+
+
+def finding(case: Case) -> Finding | None:
+    if case.group is None:
+        return _named_pair(case)
+    alpha, size = case.records.settings.alpha, case.group.height
+    unit = words.unit(len(case.course.exams))
+    own, shared = _chances(case)
+    asides = [f"Chances up to {100 * alpha:g}% were flagged, after allowing for the search."]
+    if decider := case.records.settings.decide_by:
+        asides.append(
+            f"It was judged by {INDICES[decider].title}, against a limited number of simulated "
+            "exams, and may be rarer."
+        )
+    sheets = "These two sheets" if len(case.subjects) == 2 else "This sheet and another"
+    if not case.links and shared is None and case.group["kind"][0] not in words.LINKED:
+        (statement, what), chance = _ALONE.get(case.group["kind"][0], _OTHERWISE_ALONE), own
+        if len(case.subjects) > 1:
+            statement = "Each of these people was flagged on their own, and they may never have met."
+    elif len(case.subjects) > 2:
+        statement = f"These {size:,} sheets are joined by agreement that chance does not explain."
+        what, chance = ("such a group", shared) if shared else ("its most alike pair", own)
+        asides.insert(0, "The evidence differs from member to member: see each one's own file.")
+    elif shared is not None and shared <= alpha and (own > alpha or not case.link):
+        statement = (
+            f"{'These two sheets belong' if len(case.subjects) == 2 else 'This sheet belongs'} to "
+            f"a group of {size:,} who share more answers than chance explains."
+        )
+        what, chance = "such a group, with a member who fits it as well", shared
+        alone = "The pair alone" if len(case.subjects) == 2 else "No pair with this person"
+        asides.insert(
+            0,
+            f"This is the group's chance. {alone} "
+            + (
+                f"would not be flagged: such a pair is {words.one_in(own, f'honest {unit}s')}."
+                if len(case.subjects) == 2
+                else "would be flagged by itself."
+            ),
+        )
+    else:
+        statement, what, chance = f"{sheets} agree more than chance explains.", "such a pair", own
+        if size > 2:
+            asides.insert(0, f"This is the pair's own chance. It is part of a group of {size:,}.")
+    question = _IF_ALONE.format("a course" if unit == "course" else "an exam", what)
+    return Finding(statement, question, words.one_in(chance, f"{unit}s"), asides)
+
+
+def _chances(case: Case) -> tuple[float, float | None]:
+    """The chance of the pair or the person alone, and that of their group."""
+    assert case.group is not None
+    if len(case.subjects) == 2 and case.link:
+        return case.link.p_adjusted, case.link.group_p_adjusted
+    rows = case.group.filter(case.group["id"].is_in(case.subjects))
+    own, shared = rows["pair_p_adjusted", "group_p_adjusted"].min().row(0)
+    return 1.0 if own is None else own, shared
+
+
+def _named_pair(case: Case) -> Finding | None:
+    if (link := case.link) is None:
+        return None
+    return Finding(
+        "How alike these two sheets are, and how often that happens by chance.",
+        NAMED_BEFOREHAND,
+        words.one_in(10**link.log10_p, "honest pairs"),
+        list(after_searching(case)),
+    )
+
+
+NAMED_BEFOREHAND = (
+    "If the pair was named before anybody saw the answers, say by a proctor, this agreement is:"
+)
+
+
+def after_searching(case: Case) -> Iterator[str]:
+    """The chances that apply to a pair whom nobody named beforehand."""
+    assert case.link is not None
+    among = f"honest {words.unit(len(case.course.exams))}s"
+    yield (
+        "That does not apply if it was found by looking through the answers "
+        f"({counted(case.records.pairs_compared, 'pair')}). Then it is "
+        f"{words.one_in(case.link.p_adjusted, among)}."
+    )
+    if (shared := case.link.group_p_adjusted) is not None:
+        yield f"Both also fit a larger group, which as a whole is {words.one_in(shared, among)}."
+
+
+def rests_on(case: Case, pairs: list[SideBySide], shared: list[SideBySide]) -> Iterator[str]:
+    link = case.link
+    if shared and (link is None or link.p_adjusted > case.records.settings.alpha):
+        yield from _on_group(case, shared)
+    if link is None or not pairs:
+        return
+    matches, compared = (sum(getattr(p, name) for p in pairs) for name in ("matches", "compared"))
+    other = f"With {case.title(case.ids[1])}, the" if len(case.subjects) == 1 else "The"
+    same = f"{other} same answer stands on {matches} of the {compared} items that both answered"
+    if link.kind in ("ring", "leak"):
+        yield f"{same}. The two may be linked only through other members, and may never have met."
+    elif link.kind in INDICES:
+        yield f"{same}. The published index {INDICES[link.kind].title} decided."
+    elif all(pair.printed for pair in pairs):
+        yield (
+            "The two had different versions, so the same place on their sheets is a different "
+            f"question. Yet they marked the same printed letter at {matches} of the {compared} "
+            "places that both filled in. It is those letters that count."
+        )
+        yield from _on_run(pairs, least=10)
+    elif link.kind == "run":
+        yield from _on_run(pairs, least=0, reason=True)
+        yield f"{same}. That total may be ordinary: the evidence is that so many stand together."
+    else:
+        yield f"{same}{', so the sheets are identical' if link.kind == 'identical' else ''}."
+        yield from _on_wrong(pairs)
+    if link.kind == "times":
+        yield "The two also spent alike times on those items, and that adds to the evidence."
+    if len(pairs) > 1:
+        yield f"The evidence is added up over the {len(pairs)} exams that both sat."
+    if link.placement and case.group is not None:
+        yield (
+            f"The two {words.sat(link.placement)}. Such pairs are few, so less agreement "
+            "flags them than would flag strangers. Being near is no evidence by itself."
+        )
+
+
+def _on_run(pairs: list[SideBySide], least: int, reason: bool = False) -> Iterator[str]:
+    pair = max(pairs, key=lambda each: len(each.runs[0]))
+    if len(run := pair.runs[0]) <= least:
+        return
+    wrong = sum(pair.answers[place].agreement == SAME_WRONG for place in run)
+    yield (
+        f"{'The reason is' if reason else 'There is'} one unbroken run: the same answer on "
+        f"{len(run)} items in a row, from item {pair.label(run[0])} to item {pair.label(run[-1])}"
+        f"{f' of {pair.exam.name}' if len(pairs) > 1 else ''}"
+        f"{f', {wrong} of them wrong' if wrong and not pair.printed else ''}."
+    )
+
+
+def _on_wrong(pairs: list[SideBySide]) -> Iterator[str]:
+    keyed = any(pair.keyed for pair in pairs)
+    rare = sorted((row for pair in pairs for row in pair.rarities), key=lambda row: row.share)
+    if rare and rare[0].others:
+        what = counted(len(rare), "shared wrong answer") if keyed else "rarely chosen answers"
+        yield (
+            f"Most of the weight lies in the {what}, since many people share right ones. The "
+            f"rarest was given by {rare[0].others} other people."
+        )
+    elif keyed and not rare:
+        yield "None of them is wrong. The weight lies in right answers that few such people gave."
+
+
+def _on_group(case: Case, shared: list[SideBySide]) -> Iterator[str]:
+    items, wrong = sum(len(s.answers) for s in shared), sum(s.shared_wrong for s in shared)
+    if len(case.subjects) == 1:
+        matches = sum(sheet.matches for sheet in shared)
+        including = f", including {counted(wrong, 'wrong one')}" if wrong else ""
+        yield (
+            f"The group has {counted(items, 'answer')} in common, and this person gave {matches} "
+            f"of them{including}."
+        )
+    else:
+        yield (
+            f"The group has {counted(items, 'answer')} in common"
+            f"{f', {wrong} of them wrong' if wrong else ''}."
+        )
+    yield "It is the same answers on so many sheets that chance does not explain."

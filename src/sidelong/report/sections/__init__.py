@@ -1,0 +1,16 @@
+"""The sections that kinds of evidence add to the report and to case files.
+
+A module here gives `in_report(found)`, `in_case(case)` or both. Each returns a `Section`, or None
+if it has nothing to show.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from sidelong.decide.findings import Findings
+from sidelong.report.cases import Case
+from sidelong.report.pages import Section
+
+IN_REPORT: list[Callable[[Findings], Section | None]] = []
+IN_CASE: list[Callable[[Case], Section | None]] = []

@@ -1,0 +1,275 @@
+"""Sheets as a case file shows them: a pair in one exam, or a group's shared sheet."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from sidelong.data.exam import BLANK, Exam
+from sidelong.decide.parts import name_in
+from sidelong.report import words
+from sidelong.report.cases import Case, Sheet
+from sidelong.report.sheets import (
+    DIFFERENT,
+    NOT_COMPARED,
+    SAME,
+    SAME_RIGHT,
+    SAME_WRONG,
+    Answers,
+    Sheets,
+    by_printed_position,
+    runs_of_matches,
+)
+
+PRINTED = "printed letters"
+_LONG_RUN, _SHORTEST_MARKED_RUN = 10, 5
+_GRID_LABEL, _GRID_ITEM, _LONGEST_TEXT = 3, 5, 140  # characters
+_NO_ANSWER = {None: "-", "double mark": "*", "not shown": "/"}
+_STYLES = {SAME_RIGHT: "r", SAME_WRONG: "w", SAME: "s"}
+_MOST_COUNTED = 999  # among more people, shares are shown in place of counts
+
+
+class Column(NamedTuple):
+    """One item in the grid."""
+
+    item: str
+    key: str
+    first: str
+    second: str
+    style: str
+    in_run: bool
+    others: str
+
+
+class Rarity(NamedTuple):
+    """A shared answer that is not a right one, in the words that this copy may use."""
+
+    item: str
+    answer: str
+    key: str
+    others: str
+    share: float
+    members: str
+
+
+@dataclass(frozen=True, eq=False)
+class SideBySide:
+    """Two rows of answers. The second is somebody's, or the sheet that a group shares."""
+
+    case: Case
+    exam: Exam
+    answers: list[Answers]
+    sheets: tuple[Sheet, ...] = ()  # of a pair
+    printed: bool = False  # compared by position on the printed sheets
+    members: Sequence[str] = ()  # of a group: how many gave each answer
+    version: str | None = None
+
+    @cached_property
+    def tally(self) -> Counter[str]:
+        return Counter(each.agreement for each in self.answers)
+
+    @property
+    def compared(self) -> int:
+        return len(self.answers) - self.tally[NOT_COMPARED]
+
+    @property
+    def matches(self) -> int:
+        return self.compared - self.tally[DIFFERENT]
+
+    @property
+    def shared_wrong(self) -> int:
+        return self.tally[SAME_WRONG]
+
+    @cached_property
+    def runs(self) -> list[list[int]]:
+        return runs_of_matches(self.answers)
+
+    @property
+    def longest_run(self) -> int:
+        return len(self.runs[0])
+
+    @property
+    def heading(self) -> str:
+        return words.paper(name_in(self.case.course, self.exam), self.version)
+
+    @property
+    def other_orders(self) -> bool:
+        return bool(self.sheets) and not self.printed and _booklets_differ(*self.sheets)
+
+    @property
+    def shows_others(self) -> bool:
+        return any(column.others for column in self.grid)
+
+    @property
+    def keyed(self) -> bool:
+        return self.exam.keys is not None
+
+    @property
+    def counted(self) -> bool:
+        return self.exam.n_people <= _MOST_COUNTED
+
+    @cached_property
+    def numbered(self) -> bool:
+        """The items' names do not fit the grid, which then counts them."""
+        return not all(0 < len(name) <= _GRID_ITEM for name in self._stemless)
+
+    @cached_property
+    def long_answers(self) -> int:
+        return sum(any(_short(text) == "…" for text in each[1:4]) for each in self.answers)
+
+    @property
+    def shows_answers(self) -> bool:
+        """Somebody's answers and their score nearly give the key away."""
+        return self.case.show_key and 3 * self.long_answers <= len(self.answers)
+
+    @property
+    def has_text(self) -> bool:
+        """The grid leaves out text that this copy may show."""
+        copy = self.case.copy
+        hidden = copy.hide_key or copy.hide_questions
+        return not hidden and bool(self.numbered or self.long_answers)
+
+    @cached_property
+    def grid(self) -> list[Column]:
+        runs = [] if self.members else self.runs
+        marked = {
+            place
+            for nth, run in enumerate(runs)
+            if len(run) >= (_LONG_RUN if nth else _SHORTEST_MARKED_RUN)
+            for place in range(run[0], run[-1] + 1)
+        }
+        return [
+            Column(
+                self.label(place),
+                _short(each.key) if each.key else "",
+                _short(each.first),
+                _short(each.second),
+                self._style(each),
+                place in marked,
+                self._others(each, whole=False) if self.case.show_key else "",
+            )
+            for place, each in enumerate(self.answers)
+        ]
+
+    @cached_property
+    def rarities(self) -> list[Rarity]:
+        """The rarest first."""
+        rows = [
+            Rarity(
+                self.item(place),
+                self._text(each.second),
+                self._text(each.key),
+                self._others(each, whole=True),
+                each.share or 0,
+                self.members[place] if self.members else "",
+            )
+            for place, each in enumerate(self.answers)
+            if each.agreement == (SAME_WRONG if self.keyed else SAME) and not self.printed
+        ]
+        return sorted(rows, key=lambda row: row.share)
+
+    def label(self, place: int) -> str:
+        if not self.numbered:
+            return self._stemless[place]
+        return str(self.exam.items.index(self.answers[place].item) + 1)
+
+    def item(self, place: int) -> str:
+        name = self.answers[place].item
+        if not self.numbered:
+            return f"item {self.label(place)}" if self.case.copy.hide_questions else name
+        if self.case.copy.hide_questions:
+            return f"item {self.label(place)}"
+        return f"{self.label(place)}. {words.shortened(name, _LONGEST_TEXT)}"
+
+    @cached_property
+    def _stemless(self) -> list[str]:
+        names = [each.item for each in self.answers]
+        stems = {name.rstrip("0123456789") for name in names}
+        start = len(stems.pop()) if len(stems) == 1 else 0  # "Question 12" is shown as 12
+        return [name[start:] for name in names]
+
+    def _style(self, answers: Answers) -> str:
+        style = _STYLES.get(answers.agreement, "")
+        return style if self.case.show_key else style and "s"
+
+    def _text(self, text: str | None) -> str:
+        if text is None:
+            return ""
+        return _short(text) if self.case.copy.hide_questions else words.shortened(text, _LONGEST_TEXT)
+
+    def _others(self, answers: Answers, *, whole: bool) -> str:
+        if answers.agreement not in (SAME_WRONG, SAME) or answers.share is None:
+            return ""
+        if whole:
+            return f"{answers.others:,} of {answers.answered:,}"
+        return str(answers.others) if self.counted else words.percent(answers.share)
+
+
+def pair_sheets(case: Case) -> list[SideBySide]:
+    """The case's two people, in each exam that both sat."""
+    if len(case.ids) != 2:
+        return []
+    firsts, seconds = map(case.records.sheets_of, case.ids)
+    shown = []
+    for first, second in ((firsts[number], seconds[number]) for number in firsts if number in seconds):
+        as_printed = case.link is not None and case.link.kind == PRINTED
+        printed = first.sheets is not second.sheets or (as_printed and _booklets_differ(first, second))
+        if printed:
+            answers = by_printed_position(first.sheets, first.place, second.sheets, second.place)
+        else:
+            answers = first.sheets.side_by_side(first.place, second.place)
+        shown.append(SideBySide(case, first.exam, answers, (first, second), printed))
+    return shown
+
+
+def group_sheets(case: Case, shared: pl.DataFrame) -> Iterator[SideBySide]:
+    """The sheet that the case's group shares, beside the subject's if the case is one person's.
+
+    `shared` is what the search found. Without it, the sheet is what most members answered.
+    """
+    assert case.group is not None
+    records, ids = case.records, case.group["id"].to_list()
+    own = records.sheets_of(case.subjects[0]) if len(case.subjects) == 1 else None
+    for number, exam in enumerate(case.course.exams):
+        in_group = records.rows(number, ids)
+        for rows, sheets in records.versions(number):
+            members = np.flatnonzero(np.isin(rows, in_group))
+            sheet = own and own.get(number)
+            if len(members) < 2 or (own is not None and (not sheet or sheet.sheets is not sheets)):
+                continue
+            version = None if exam.version is None else sheets.exam.version_names[0]
+            marks = sheets.most_chosen(members)
+            if shared.height:
+                marks = _marks(shared, exam, name_in(case.course, exam), version)
+            answers, counts = sheets.beside_sheet(marks, members, sheet.place if sheet else None)
+            if answers:
+                gave = [f"{count:,} of {len(members):,}" for count in counts]
+                yield SideBySide(case, exam, answers, members=gave, version=version)
+
+
+def _marks(shared: pl.DataFrame, exam: Exam, exam_name: str | None, version: str | None) -> list[int]:
+    given = {
+        item: answer
+        for name, theirs, item, answer in shared["exam", "version", "item", "answer"].rows()
+        if name in (None, exam_name) and (version is None or theirs in (None, version))
+    }
+    return [
+        options.index(given[item]) if given.get(item) in options else BLANK
+        for item, options in zip(exam.items, exam.options, strict=True)
+    ]
+
+
+def _short(text: str | None) -> str:
+    text = _NO_ANSWER.get(text, text or "")
+    return text if len(text) <= _GRID_LABEL else "…"
+
+
+def _booklets_differ(first: Sheet, second: Sheet) -> bool:
+    booklets = first.exam.booklets
+    return bool(booklets and booklets.of_person[first.row] != booklets.of_person[second.row])
