@@ -1,5 +1,5 @@
-from .api.compare import Comparison as Comparison
 from .api.compare import compare as compare
+from .api.comparison import Comparison as Comparison
 from .api.cut_points import Cut as Cut
 from .api.cut_points import cut_point as cut_point
 from .api.cut_points import cut_point_from_exam as cut_point_from_exam

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,11 +10,11 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from sidelong.api.comparison import Comparison
+from sidelong.api.screen import as_course
 from sidelong.compute.blocks import Progress, Scheduler
-from sidelong.data.arguments import check_count
 from sidelong.data.course import Course
 from sidelong.data.errors import SidelongError
-from sidelong.data.exam import Exam, check_exam
+from sidelong.data.exam import Exam
 from sidelong.data.notes import Note
 from sidelong.decide.findings import Settings
 from sidelong.decide.parts import FEWEST_PEOPLE
@@ -22,6 +22,7 @@ from sidelong.decide.run import PairVerdict, pair_verdict
 from sidelong.engine.search import Engine
 from sidelong.models import Model
 from sidelong.models.choosing import ModelChoice, model_for
+from sidelong.readers.course import seated
 from sidelong.report import roll
 from sidelong.statistics.kappa import KappaTest, kappa_of_pair, recode
 from sidelong.statistics.pairs import INDICES, Index
@@ -45,7 +46,7 @@ class _Published(NamedTuple):
 
 
 def compare(
-    exam: Exam | Course | Sequence[Exam],
+    exam: Exam | Course | Iterable[Exam] | Mapping[str, Exam],
     copier_id: str | int,
     source_id: str | int,
     model: ModelChoice | None = None,
@@ -82,9 +83,9 @@ def compare(
     >>> result.verdict.p_adjusted < 0.01, result.indices.filter(index="gbt")["log10_p"][0] < -5
     (True, True)
     """
-    if threads is not None:
-        check_count(threads, "threads")
-    course = _course_of(exam, seats)
+    if threads is not None and threads < 1:
+        raise SidelongError("screening.threads")
+    course = as_course(exam) if seats is None else seated(as_course(exam), seats)
     people = pl.DataFrame({"id": course.ids, "name": roll.names_of(course)})
     a, b = (roll.row_of(people, str(typed)) for typed in (copier_id, source_id))
     if a == b:
@@ -99,12 +100,15 @@ def compare(
     published = _undefined(Note("cases.no_indices_for_course"))
     if len(course.exams) == 1:
         published = _published(*sat[0], model, abilities, recoding, key_first, variance, threads)
-    settings = Settings(group=group)
+    settings = Settings(
+        group=group or course.recipe.get("group"),
+        within_groups=course.recipe.get("within_groups", False),
+    )
     engine = Engine(Scheduler(threads, progress=progress))
     verdict, notes = _verdict(course, (a, b), sat, settings, engine)
     if all(each.keys is None for each in course.exams):
         notes.append(Note("cases.no_key"))
-    sources = tuple(source for each in course.exams for source in each.sources)
+    notes += [*published.notes, *course.notes, *(note for each, *_ in sat for note in each.notes)]
     return Comparison(
         copier_id=course.ids[a],
         source_id=course.ids[b],
@@ -112,27 +116,11 @@ def compare(
         indices=published.indices,
         kappa=published.kappa,
         model_name=published.model.name if published.model else None,
-        notes=(
-            *notes,
-            *published.notes,
-            *course.notes,
-            *(note for each, *_ in sat for note in each.notes),
-        ),
+        notes=tuple(notes),
         course=course,
         settings=settings,
-        sources=sources + (published.model.sources if published.model else ()),
+        sources=course.sources + (published.model.sources if published.model else ()),
     )
-
-
-def _course_of(exam: Any, seats: Any) -> Course:
-    if isinstance(exam, Course):
-        return exam
-    check_exam(exam)
-    if seats is not None:
-        from sidelong.readers import with_seats
-
-        exam = with_seats(exam, seats)
-    return Course.of_one(exam)
 
 
 def _verdict(

@@ -149,7 +149,8 @@ class Comparison(Result):
         """The pair as pages and the terminal tell of it."""
         verdict, ids = self.verdict, (self.copier_id, self.source_id)
         options = read_options(self.course) | {"group": self.settings.group}
-        run = Provenance("compare", self.sources, options, self.aliases is not None, ids)
+        recipe = self.course.file.name if self.course.file else None
+        run = Provenance("compare", self.sources, options, self.aliases is not None, ids, recipe)
         items = (item_table(exam)[0].filter("likely_miskey") for exam in self.course.exams)
         records = Records(
             self.course,

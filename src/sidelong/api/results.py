@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from sidelong.api.course_file import course_files
 from sidelong.api.result import Result
 from sidelong.data.course import Course
 from sidelong.data.errors import SidelongError
@@ -17,6 +18,7 @@ from sidelong.data.exam import Source
 from sidelong.decide.findings import Findings
 from sidelong.models import Model
 from sidelong.output import Content
+from sidelong.readers.course import COURSE_FILE
 from sidelong.report import overview, roll
 from sidelong.report.anonymity import Aliases
 from sidelong.report.anonymous_findings import anonymous_tables
@@ -68,8 +70,7 @@ class Screening(Findings, Result):
 
     @property
     def sources(self) -> tuple[Source, ...]:
-        own = tuple(source for exam in self.course.exams for source in exam.sources)
-        return own + (self.model.sources if isinstance(self.model, Model) else ())
+        return self.course.sources + (self.model.sources if isinstance(self.model, Model) else ())
 
     def figures(self) -> dict[str, Figure]:
         """The report's figures by name. Each shows in a notebook and has `.save("name.svg")`.
@@ -147,7 +148,8 @@ class Screening(Findings, Result):
         if result.aliases and result is not self:
             asked = [result.aliases.code(id_) for id_ in asked]
         pages = screening_pages(result._casebook(asked), Copy(False, hide_key, hide_questions))
-        return result._write(folder, {**pages, **result._files()})
+        recipe = {} if result.aliases else course_files(result, folder)
+        return result._write(folder, {**pages, **result._files(), **recipe})
 
     def _course(self) -> Course:
         return self.course
@@ -184,4 +186,5 @@ class Screening(Findings, Result):
         options["index"] = options.pop("indices")
         if self.model and not getattr(self.model, "sources", ()):
             options["model"] = getattr(self.model, "kind", self.model)
-        return Provenance("screen", self.sources, options, anonymized=self.aliases is not None)
+        recipe = COURSE_FILE if len(self.course.exams) > 1 and self.course.recipe else None
+        return Provenance("screen", self.sources, options, self.aliases is not None, (), recipe)

@@ -22,7 +22,7 @@ def show_screening(found: Findings, folder: Path) -> None:
         _show_flags(found)
         say(f"\n{overview.CAUTION}")
     say(overview.promise(found))
-    if not (found.blind and found.groups.height):
+    if not found.groups.height:
         for sentence in overview.reach(found):
             say(sentence)
     _show_centres(overview.centres(found))

@@ -122,7 +122,8 @@ class Aliases:
                     replace(exam, name=exam.name or str(number))
                     for number, exam in enumerate(value.exams, 1)
                 ]
-                return self._record(value, ids=self.codes(value.ids), exams=self._hide((*named,)))
+                exams, ids = self._hide(tuple(named)), self.codes(value.ids)
+                return self._record(value, ids=ids, exams=exams, recipe={}, file=None)
             case Model():
                 return self._record(value, options=self._options(value))
             case Mapping():
@@ -162,8 +163,7 @@ class Aliases:
 
     def _note(self, note: Any) -> Note:
         people = self.codes(pl.Series(note.people, dtype=pl.String)).to_list()
-        values = {
-            name: self._value(note, name, value) for name, value in note.values.items()}
+        values = {name: self._value(note, name, value) for name, value in note.values.items()}
         if not _tells_people_apart(note):
             people.sort()
         return Note(note.code, people=people, items=map(self._text, note.items), **values)

@@ -131,21 +131,21 @@ def reach(found: Findings) -> list[str]:
     """What could have been missed, in answers. Of several versions, the least sensitive speaks."""
     exams, rows = found.course.exams, found.sensitivity
     whole = rows.filter(pl.col("exam").is_null())
-    if len(exams) > 1 and whole.is_empty():
-        return []
     items = sum(map(items_each, exams))
     least = least_sensitive(whole, "placement")
     sentences = []
     for placement, scattered, run in least.rows():
         where = "" if least.height == 1 else f" {_WHERE.get(placement, placement)}"
         if scattered is None:
-            sentences.append(f"Copying{where} would usually be missed, even of all {items} answers.")
+            sentences.append(
+                f"Copying{where} would usually be missed, even of all {items} answers."
+            )
             continue
         spread, in_run = round(scattered * items), None if run is None else round(run * items)
-        shorter = f" (or than {in_run} in one run)" if in_run and in_run < spread else ""
+        shorter = f" (fewer than {in_run}, if in one run)" if in_run and in_run < spread else ""
         sentences.append(
-            f"Copying fewer than {spread} of the {items} answers{shorter}{where} would usually be "
-            "missed."
+            f"Copying fewer than {spread} of the {items} answers{where} would usually be "
+            f"missed{shorter}."
         )
     return sentences
 

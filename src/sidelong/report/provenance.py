@@ -20,6 +20,7 @@ class Provenance:
     options: Mapping[str, object]
     anonymized: bool
     arguments: tuple[str, ...] = ()  # after the files
+    course_file: str | None = None  # it stands for all the files and options
 
     def without_key(self) -> Provenance:
         """A key that was typed out stands among the options."""
@@ -37,11 +38,19 @@ class Provenance:
     @property
     def command(self) -> str | None:
         """The command line, without folders. None if the answers did not come from a file."""
-        files = {each["role"].replace(" ", "_"): each["file"] for each in reversed(self.inputs)}
-        if self.subcommand is None or "responses" not in files:
+        by_role: dict[str, list[str]] = {}
+        for each in self.inputs:
+            by_role.setdefault(each["role"].replace(" ", "_"), []).append(each["file"])
+        if self.subcommand is None or not (answers := by_role.pop("responses", None)):
             return None
-        line = ["sidelong", self.subcommand, files.pop("responses"), *self.arguments]
-        options = {**dict(reversed(files.items())), **self.options, "anonymize": self.anonymized}
+        if self.course_file:
+            return shlex.join(["sidelong", self.subcommand, self.course_file, *self.arguments])
+        line = ["sidelong", self.subcommand, *answers, *self.arguments]
+        for role, names in by_role.items():
+            # In a course, the files that belong to one exam each are found by their names.
+            for name in names if len(answers) == 1 or len(names) == 1 else ():
+                line += [f"--{role.replace('_', '-')}", name]
+        options = {**self.options, "anonymize": self.anonymized}
         for name, value in options.items():
             if value is not None and value is not False and value != ():
                 line += [f"--{name.replace('_', '-')}", *_argument(value)]

@@ -81,7 +81,7 @@ def matching(people: pl.DataFrame, text: str) -> pl.DataFrame:
 
 
 def row_of(people: pl.DataFrame, text: str) -> int:
-    """The one person who is meant. An id counts before a name, and a whole name before a part."""
+    """The one who is meant. An id counts before a name, and a whole name before a part."""
     found = matching(people.with_row_index("row"), text)
     for same in (pl.col("id") == text.strip(), pl.col("by_id"), _same_words(text), pl.lit(True)):
         best = found.filter(same)

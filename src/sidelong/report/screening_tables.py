@@ -8,7 +8,6 @@ import polars as pl
 
 from sidelong.decide.findings import Findings
 from sidelong.decide.notes import PATTERNED_ANSWERS
-from sidelong.decide.parts import name_in
 from sidelong.report import overview, words
 from sidelong.report.addresses import Addresses
 from sidelong.report.casebook import most_telling
@@ -78,7 +77,9 @@ def group_table(found: Findings, addresses: Addresses) -> Table:
         centres = members["centre"].drop_nulls().unique(maintain_order=True).to_list()
         rows.append(
             [
-                Cell(f"Group {group}", group, words.group_title(kind, size), addresses.group(members)),
+                Cell(
+                    f"Group {group}", group, words.group_title(kind, size), addresses.group(members)
+                ),
                 Cell(listing(overview.titles(members), MOST_MEMBERS)),
                 Cell(listing(centres, MOST_MEMBERS)),
                 *(chance_cell(p, found.settings.alpha, _among(found)) for p in chances),
@@ -100,7 +101,9 @@ def review_table(found: Findings) -> Table:
         [
             [
                 Cell(row["review_rank"], row["review_rank"]),
-                Cell(row["id"], under=row["name"] if row["name"] != row["id"] else None, names=True),
+                Cell(
+                    row["id"], under=row["name"] if row["name"] != row["id"] else None, names=True
+                ),
                 Cell(row["centre"], names=True),
                 Cell(row["reasons"]),
             ]
@@ -132,22 +135,6 @@ def centre_table(found: Findings) -> Table:
         )
     columns = {"Room or centre": "id", "Flagged people": "number", "Alike pairs": "number minor"}
     return Table(columns | {"Expected": "number minor", "Remark": ""}, rows)
-
-
-def exam_table(found: Findings) -> Table:
-    """What each exam of a course could have shown by itself, of people who sat apart."""
-    anywhere = found.sensitivity.filter(placement="anywhere")
-    shares = dict(overview.least_sensitive(anywhere, "exam")["exam", "scattered_share"].rows())
-    rows: list[Sequence[Cell]] = []
-    for exam in found.course.exams:
-        name, items = name_in(found.course, exam), overview.items_each(exam)
-        missed = None
-        if name in shares:
-            share = shares[name]
-            missed = "even all" if share is None else f"fewer than {round(share * items)}"
-        rows.append([Cell(name), Cell(f"{exam.n_people:,}"), Cell(items), Cell(missed)])
-    columns = {"Exam": "id", "People": "number", "Items": "number"}
-    return Table(columns | {"Copied answers that it would usually miss by itself": ""}, rows)
 
 
 def strength_table(strengths: pl.DataFrame) -> Table:

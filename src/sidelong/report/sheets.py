@@ -90,18 +90,20 @@ class Sheets:
                 rows.append(self._answers(item, own, mark, counts[-1], int((theirs >= 0).sum())))
         return rows, counts
 
-    def printed(self, person: int) -> list[tuple[str, str | None, list[str]]]:
-        """At each place on the person's own paper: the item, the letter marked, the right ones."""
-        exam, booklets, places = self.exam, self.exam.booklets, []
-        for item in self._order(person):
+    def printed(self, person: int) -> dict[int, tuple[str | None, list[str]]]:
+        """For each line of the person's own paper, the letter marked and the right ones."""
+        exam, booklets, lines = self.exam, self.exam.booklets, {}
+        for line, item in enumerate(self._order(person)):
             letters: Sequence[str] = exam.options[item]
+            if booklets is not None and booklets.item_position is not None:
+                line = int(booklets.item_position[booklets.of_person[person], item])
             if booklets is not None and booklets.option_position is not None:
                 positions = booklets.option_position[booklets.of_person[person], item]
                 letters = [sorted(letters)[at % len(letters)] for at in positions[: len(letters)]]
             mark = int(exam.answers[person, item])
             right = [] if exam.key is None else list(compress(letters, exam.key[item]))
-            places.append((exam.items[item], letters[mark] if mark >= 0 else None, right))
-        return places
+            lines[line] = letters[mark] if mark >= 0 else None, right
+        return lines
 
     def _order(self, person: int) -> Sequence[int]:
         if (booklets := self.exam.booklets) is None:
@@ -141,12 +143,15 @@ class Sheets:
 
 def by_printed_position(one: Sheets, first: int, other: Sheets, second: int) -> list[Answers]:
     """Two papers place by place. The key is the first's, a stroke, and the second's."""
-    rows = []
-    places = zip(one.printed(first), other.printed(second), strict=True)
-    for place, ((_, mine, my_key), (_, theirs, their_key)) in enumerate(places):
-        agreement = NOT_COMPARED if None in (mine, theirs) else SAME if mine == theirs else DIFFERENT
+    rows, papers = [], (one.printed(first), other.printed(second))
+    for line in sorted(papers[0].keys() & papers[1].keys() - {-1}):
+        (mine, my_key), (theirs, their_key) = (paper[line] for paper in papers)
+        name = str(line + 1) if one.exam.booklets else one.exam.items[line]
+        agreement = (
+            NOT_COMPARED if None in (mine, theirs) else SAME if mine == theirs else DIFFERENT
+        )
         key = f"{'|'.join(my_key)}/{'|'.join(their_key)}" if my_key or their_key else None
-        rows.append(Answers(one.exam.items[place], key, mine, theirs, agreement, None, 0, 0))
+        rows.append(Answers(name, key, mine, theirs, agreement, None, 0, 0))
     return rows
 
 

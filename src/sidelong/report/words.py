@@ -19,6 +19,7 @@ _KINDS = {
     "leak": "a shared key",
     "printed letters": "the same printed letters",
     "times": "matches at alike times",
+    "later attempt": "matches on a later attempt",
     "course": "matches over several exams",
 }
 # The kinds of group whose members are joined by pairs. Those of any other are flagged one by one.

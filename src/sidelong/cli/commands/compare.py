@@ -8,20 +8,20 @@ import typer
 
 from sidelong.cli.anonymizing import Anonymize, show_mapping
 from sidelong.cli.handing_over import HideKey, HideQuestions
-from sidelong.cli.reading import one_list, reads_exam
+from sidelong.cli.reading import one_list, reads_files
 from sidelong.cli.terminal import progress_bar, say, show_notes, show_table
 from sidelong.statistics.pairs import INDICES, find_indices
 
 _KAPPA = "The kappa test"
 
 
-@reads_exam
+@reads_files
 def command(
-    exam: Any,
+    reader: Any,
     copier: Annotated[
-        str, typer.Argument(metavar="ID", help="The suspected copier: an id or a name.")
+        str, typer.Argument(metavar="WHO", help="The suspected copier's id or name.")
     ],
-    source: Annotated[str, typer.Argument(metavar="ID", help="The suspected source, likewise.")],
+    source: Annotated[str, typer.Argument(metavar="WHO", help="The suspected source's.")],
     model: Annotated[
         str | None,
         typer.Option(
@@ -36,6 +36,9 @@ def command(
     ] = None,
     seats: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Where people sat, as in screen.")
+    ] = None,
+    roster: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Each person's ids, as in screen.")
     ] = None,
     out: Annotated[
         Path, typer.Option(metavar="DIR", help="The folder for the pair's page and the tables.")
@@ -68,11 +71,13 @@ def command(
         str, typer.Option(metavar="NAME", help="published or fleiss.", rich_help_panel=_KAPPA)
     ] = "published",
 ) -> None:
-    """Look at one suspected pair under the default test, kappa and every published index."""
+    """Say how often chance makes two people as alike as one suspected pair."""
     from sidelong.api.compare import compare
     from sidelong.api.comparison import FILES, KIND
     from sidelong.api.saving import check_folder
+    from sidelong.readers.course import read_course
 
+    exam = read_course(reader.path, roster=roster, seats=seats, **reader.options)
     asked = [each.name for each in find_indices(one_list(index) or ())]
     check_folder(out, FILES, [each.path for each in exam.sources], kind=KIND, anonymize=anonymize)
     with progress_bar() as progress:
@@ -82,7 +87,6 @@ def command(
             source,
             model,
             group=group,
-            seats=seats,
             recoding=recoding.strip().lower(),
             key_first=key_first,
             variance=variance.strip().lower(),
