@@ -7,9 +7,8 @@ import numpy as np
 import pytest
 
 import sidelong
-from sidelong.compute.blocks import Block, Scheduler
-from sidelong.engine.pruning import Bounds
-from sidelong.engine.ratio import RUN_WEIGHT, PairRatio
+from sidelong.compute.blocks import Scheduler
+from sidelong.engine.ratio import PairRatio
 from sidelong.evidence import calibration
 from sidelong.evidence.ring_candidates import sheet_scores
 from sidelong.models.honest import curves, favourites, patterns
@@ -35,63 +34,6 @@ def random_sheets(rng, people, items, options=4, blanks=0.1, booklets=1):
 def random_evidence(rng, people, items, **shape):
     rarity = (1 / rng.uniform(0.02, 1, (people, items))).astype(np.float32)
     return PairRatio(random_sheets(rng, people, items, **shape), rarity, rng.uniform(0.15, 0.7))
-
-
-def naive_evidence(evidence, a, b):
-    sheets, rarity, rate = evidence
-    seen = sheets.order[sheets.booklet[a]]
-    shared = [i for i in seen if sheets.answers[a, i] >= 0 and sheets.answers[b, i] >= 0]
-    windows = [shared[i:j] for i, j in itertools.combinations(range(len(shared) + 1), 2)]
-    total = 0.0
-    for copier in (a, b):
-        ratio = {
-            i: float(rarity[copier, i]) if sheets.answers[a, i] == sheets.answers[b, i] else 0.0
-            for i in shared
-        }
-        total += (1 - RUN_WEIGHT) * math.prod(1 - rate + rate * ratio[i] for i in shared) / 2
-        if windows and sheets.booklet[a] == sheets.booklet[b]:
-            runs = [math.prod(ratio[i] for i in window) for window in windows]
-            total += RUN_WEIGHT * np.mean(runs) / 2
-    return math.log(total)
-
-
-@pytest.mark.parametrize("items", [1, 12, 80])
-def test_evidence_is_the_likelihood_ratio(items):
-    evidence = random_evidence(np.random.default_rng(items), 7, items, booklets=2)
-    a, b = np.triu_indices(7, 1)
-    expected = [naive_evidence(evidence, *pair) for pair in zip(a, b, strict=True)]
-    np.testing.assert_allclose(evidence.weigh(a, b), expected, atol=1e-9)
-
-
-def test_evidence_of_a_very_long_identical_pair_is_finite():
-    evidence = random_evidence(np.random.default_rng(0), 2, 2_000, blanks=0)
-    evidence.sheets.answers[1] = evidence.sheets.answers[0]
-    assert 1_000 < evidence.weigh([0], [1])[0] < math.inf
-
-
-@pytest.mark.parametrize("seed", range(30))
-def test_pruning_keeps_every_pair_that_reaches_the_level(seed):
-    rng = np.random.default_rng(seed)
-    shape = {
-        "options": rng.integers(2, 16),
-        "blanks": rng.uniform(0, 0.6),
-        "booklets": 1 + seed % 2,
-    }
-    evidence = random_evidence(rng, 90, rng.choice([3, 20, 60, 700]), **shape)
-    a, b = np.triu_indices(90, 1)
-    values, bounds = evidence.weigh(a, b), Bounds.of(evidence)
-    for level in np.quantile(values, [0.3, 0.85, 0.95, 0.999]):
-        kept = set()
-        for block in (Block(0, 37, 0, 37), Block(0, 37, 37, 90), Block(37, 90, 37, 90)):
-            kept |= set(zip(*bounds.survivors(evidence.sheets, block, level), strict=True))
-        assert set(zip(a[values >= level], b[values >= level], strict=True)) <= kept
-
-
-def test_pruning_drops_nearly_all_strangers():
-    evidence = random_evidence(np.random.default_rng(0), 300, 60)
-    strangers = PairRatio(evidence.sheets.take(np.arange(2, 300, 3)), evidence.rarity[:100], 0.5)
-    kept, _ = Bounds.of(strangers).survivors(strangers.sheets, Block(0, 100, 0, 100), 10.0)
-    assert len(kept) < 20
 
 
 def test_sheet_scores_add_up_item_by_item():

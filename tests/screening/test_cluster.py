@@ -3,11 +3,13 @@
 import os
 import signal
 
+import numpy as np
 import pytest
 from distributed import Client, LocalCluster
 from polars.testing import assert_frame_equal
 
 import sidelong
+from sidelong.compute.blocks import Scheduler
 
 
 @pytest.fixture(scope="module")
@@ -32,3 +34,20 @@ def test_a_cluster_gives_the_tables_of_threads(client, kill):
     assert on_threads.pairs["flagged"].sum() > 10
     for name in ("pairs", "people", "groups", "strengths"):
         assert_frame_equal(getattr(on_cluster, name), getattr(on_threads, name), check_exact=True)
+
+
+def test_data_is_sent_once_and_outlives_every_worker_that_held_it(client):
+    client.wait_for_workers(2)
+    scheduler, data = Scheduler(client=client), np.arange(100_000)
+
+    def look_up(shared, places):
+        return shared["data"][places[0]]
+
+    def looked_up(**shared):
+        return list(scheduler.map(look_up, shared, [(n,) for n in range(20)], "Looking up"))
+
+    assert looked_up(data=data) == list(range(20))
+    for worker in client.run(os.getpid).values():
+        os.kill(worker, signal.SIGKILL)
+    data[:] = 0  # would show if it were sent again
+    assert looked_up(data=data, other=1) == list(range(20))

@@ -18,21 +18,14 @@ def dask_client(address: str | None) -> Iterator[Any]:
     try:
         from distributed import Client
     except ImportError as error:
-        raise SidelongError(
-            "--scheduler needs Dask. Install it with: pip install 'dask[distributed]'"
-        ) from error
+        raise SidelongError("compute.no_dask") from error
     try:
         client = Client(address, timeout=_SECONDS_TO_ANSWER, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise SidelongError(
-            f"No Dask scheduler answers at {address!r}. Give its address as tcp://HOST:PORT, or "
-            "leave out --scheduler to work on this machine."
-        ) from error
+        raise SidelongError("compute.no_scheduler", address=address) from error
     with client:
         try:
             client.wait_for_workers(1, timeout=_SECONDS_TO_ANSWER)
         except TimeoutError as error:
-            raise SidelongError(
-                f"The Dask scheduler at {address!r} has no workers. Start some and try again."
-            ) from error
+            raise SidelongError("compute.no_workers", address=address) from error
         yield client

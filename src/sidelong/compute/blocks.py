@@ -7,7 +7,18 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from functools import cached_property
+from itertools import product
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sidelong.data.arguments import check_count
+from sidelong.data.errors import SidelongError
+
+if TYPE_CHECKING:
+    from sidelong.compute.cluster import Cluster
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
@@ -15,6 +26,8 @@ Outcome = TypeVar("Outcome")
 
 # Called with a stage's name, the work done and the work in all.
 Progress = Callable[[str, int, int], None]
+
+_MOST_THREADS = 4_096
 
 
 class Block(NamedTuple):
@@ -24,6 +37,22 @@ class Block(NamedTuple):
     last: int
     start: int
     stop: int
+
+    @property
+    def area(self) -> int:
+        return (self.last - self.first) * (self.stop - self.start)
+
+    def pairs(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        a, b = np.mgrid[self.first : self.last, self.start : self.stop]
+        return a[a < b], b[a < b]
+
+    def quarters(self) -> list[Block]:
+        """Smaller blocks that cover the same pairs."""
+        middle, centre = (self.first + self.last) // 2, (self.start + self.stop) // 2
+        halves = product(
+            ((self.first, middle), (middle, self.last)), ((self.start, centre), (centre, self.stop))
+        )
+        return [Block(*one, *other) for one, other in halves if one <= other]
 
 
 def pair_blocks(start: int, stop: int, size: int) -> Iterator[Block]:
@@ -46,6 +75,13 @@ class Scheduler:
     threads: int | None = None
     client: Any = None
     progress: Progress | None = None
+
+    def __post_init__(self) -> None:
+        check_count("threads", self.threads, 1, _MOST_THREADS)
+        if not (self.progress is None or callable(self.progress)):
+            raise SidelongError("compute.progress", given=self.progress)
+        if not (self.client is None or hasattr(self.client, "submit")):
+            raise SidelongError("compute.client", given=self.client)
 
     def map(
         self,
@@ -71,24 +107,13 @@ class Scheduler:
             yield from _in_order(lambda task: pool.submit(work, shared, task), tasks, 4 * threads)
 
     def _on_cluster(self, work: Callable[..., Any], shared: Any, tasks: list[Any]) -> Iterator[Any]:
-        [sent] = self.client.scatter([_Parcel(shared)], broadcast=True, hash=False)
-        slots = max(sum(self.client.nthreads().values()), 1)
-        yield from _in_order(
-            lambda task: self.client.submit(_unwrap, work, sent, _Parcel(task), pure=False),
-            tasks,
-            8 * slots,
-        )
+        yield from _in_order(self._cluster.submitter(work, shared), tasks, 8 * self._cluster.slots)
 
+    @cached_property
+    def _cluster(self) -> Cluster:
+        from sidelong.compute.cluster import Cluster
 
-@dataclass(frozen=True)
-class _Parcel:
-    """Keeps Dask from taking a tuple apart."""
-
-    content: Any
-
-
-def _unwrap(work: Callable[..., Any], shared: _Parcel, task: _Parcel) -> Any:
-    return work(shared.content, task.content)
+        return Cluster(self.client)
 
 
 def _in_order(submit: Callable[[Any], Future[Any]], tasks: list[Any], ahead: int) -> Iterator[Any]:

@@ -25,6 +25,11 @@ class Links(NamedTuple):
     def take(self, chosen: NDArray[Any] | slice) -> Links:
         return Links(self.a[chosen], self.b[chosen], self.strength[chosen])
 
+    def in_rows(self, rows: Rows) -> Links:
+        """These pairs of places in `rows`, as the rows themselves."""
+        a, b = rows[self.a], rows[self.b]
+        return Links(np.minimum(a, b), np.maximum(a, b), self.strength)
+
     @classmethod
     def joined(cls, parts: Iterable[Links]) -> Links:
         empty = cls(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
@@ -78,9 +83,9 @@ def search_pairs(
             held.append(found)
             count += len(found.a)
         if count > room:
-            held = [_strongest(Links.joined(held), most)]
+            held = [_cut(Links.joined(held), most)]
             count = len(held[0].a)
-    return _strongest(Links.joined(held), most)
+    return _cut(Links.joined(held), most)
 
 
 class _Job(NamedTuple):
@@ -89,9 +94,7 @@ class _Job(NamedTuple):
     most: int | None
 
     def run(self, blocks: list[Block]) -> Links:
-        a, b, strength = Links.joined(map(self.find, blocks))
-        a, b = self.rows[a], self.rows[b]
-        return _strongest(Links(np.minimum(a, b), np.maximum(a, b), strength), self.most)
+        return _cut(Links.joined(map(self.find, blocks)).in_rows(self.rows), self.most)
 
 
 def _tasks(sets: Sets, block_size: int) -> Iterator[list[Block]]:
@@ -101,7 +104,7 @@ def _tasks(sets: Sets, block_size: int) -> Iterator[list[Block]]:
     for start, stop in zip([0, *sets.ends.tolist()], sets.ends.tolist(), strict=False):
         for block in pair_blocks(start, stop, block_size):
             task.append(block)
-            pairs += max((block.last - block.first) * (block.stop - block.start), _LEAST_BLOCK_COST)
+            pairs += max(block.area, _LEAST_BLOCK_COST)
             if pairs >= block_size**2:
                 yield task
                 task, pairs = [], 0
@@ -109,13 +112,28 @@ def _tasks(sets: Sets, block_size: int) -> Iterator[list[Block]]:
         yield task
 
 
-def _strongest(links: Links, most: int | None) -> Links:
-    """Sorted, and cut by a rule whose result does not depend on how the links were divided."""
-    links = links.take(np.lexsort((links.b, links.a, -links.strength)))
-    if most is None or len(links.a) <= most:
-        return links
-    places = np.arange(len(links.a))
-    best = np.full(links.b.max() + 1, len(places))
+def _cut(links: Links, most: int | None) -> Links:
+    """Strongest first."""
+    links = links if most is None else links.take(strongest(links, most))
+    return links.take(np.lexsort((links.b, links.a, -links.strength)))
+
+
+def strongest(links: Links, most: int) -> NDArray[np.bool_]:
+    """The `most` strongest and each person's strongest, with ties to the lower rows.
+
+    The result of applying this again and again does not depend on how the links were divided.
+    """
+    if len(links.a) <= most:
+        return np.ones(len(links.a), np.bool_)
+    least = np.partition(links.strength, -most)[-most]
+    kept, codes = links.strength > least, links.a << 32 | links.b
+    tied = np.flatnonzero(links.strength == least)
+    kept[tied[np.argsort(codes[tied])[: most - kept.sum()]]] = True
+    best = np.full(links.b.max() + 1, -np.inf)
+    first = np.full(len(best), codes.max())
     for ends in (links.a, links.b):
-        np.minimum.at(best, ends, places)
-    return links.take(np.union1d(places[:most], best[best < len(places)]))
+        np.maximum.at(best, ends, links.strength)
+    for ends in (links.a, links.b):
+        at_best = links.strength == best[ends]
+        np.minimum.at(first, ends[at_best], codes[at_best])
+    return kept | (codes == first[links.a]) | (codes == first[links.b])

@@ -1,119 +1,125 @@
-"""An upper bound on the evidence, in small integers, that rules out nearly all pairs.
-
-For 32 suspected copiers at a time, a table holds what each possible answer of a source would
-add. A source's sheet then costs one look-up an item. Every rounding is upward, so a pair that
-reaches a level always survives.
-"""
+"""Ruling out nearly all pairs of a block by their bounds, in the way that costs least."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sidelong.compute.blocks import Block
-from sidelong.compute.jit import kernel
-from sidelong.engine import lanes
+from sidelong.compute.pairs import Rows, Sets
+from sidelong.engine.bounds import Bounds, Sieve, passing_pairs
 from sidelong.engine.lanes import LANES
-from sidelong.engine.ratio import RUN_WEIGHT, PairRatio, match_gain
-from sidelong.models.honest.curves import batches
-from sidelong.models.honest.sheets import Rows, Sheets
+from sidelong.engine.ratio import PairRatio
 
-_HIGHEST_LEVEL = 30.0
-# A run counts up from the bottom of int8. While it is not above 0, a mismatch returns it there.
-_NO_RUN = -128
-_RUN_SCALE = 128 / _HIGHEST_LEVEL
+_MOST_SURVIVORS = 1 << 20  # held at once; a block with more is divided
+_FEWEST_FOR_RUNS = 256  # sources of one booklet that are worth a sieve of their own
+_FEWEST_FOR_SIEVE = 1e9  # pairs times items that repay the trials
+_STRETCHES = range(1, 5)
+_MOST_ENTRIES = 1 << 18  # that a sieve's table could have
+_TRIAL_COPIERS, _TRIAL_SOURCES = 2 * LANES, 1_024
+# Costs, in look-ups of the sieve: of an item without it, and of an answer in one of its entries.
+_ITEM_COST, _MEMBER_COST = 5, 14
 
 
-class Bounds(NamedTuple):
-    gains: NDArray[np.int16]  # (people, items) what a match adds for scattered copying
-    surprises: NDArray[np.int8]  # and to a run
-    penalty: int  # what a mismatch adds
-    scale: float  # units of gain in one log unit
+class Plan(NamedTuple):
+    stretch: int  # items in one look-up of the sieve, or 0 for no sieve
+    merged: bool = False  # one pass looks for both kinds of copying: faster, but looser
+    fine: bool = False  # smaller steps, which suit the many small gains of a long exam
+
+
+class Pruner:
+    """Finds the pairs whose evidence may reach a level, in places of `rows`."""
+
+    def __init__(self, ratio: PairRatio, rows: Rows, level: float, plan: Plan) -> None:
+        self.ratio, self.rows, self.bounds, self.plan = ratio, rows, Bounds.of(ratio, level), plan
+        self._sources: dict[tuple[int, int], list[tuple[Rows, Sieve]]] = {}
 
     @classmethod
-    def of(cls, ratio: PairRatio) -> Bounds:
-        shape, penalty = ratio.rarity.shape, np.log1p(-ratio.rate)
-        # A total that has once stopped at the top of the range cannot then fall below any level.
-        scale = float(min(128, 32_000 / (_HIGHEST_LEVEL - shape[1] * penalty)))
-        gains, surprises = np.empty(shape, dtype=np.int16), np.empty(shape, dtype=np.int8)
-        for batch in batches(*shape):
-            gains[batch] = match_gain(ratio.rarity[batch], ratio.rate) * scale + 1.001
-            surprises[batch] = np.log(ratio.rarity[batch]) * _RUN_SCALE + 1.001
-        return cls(gains, surprises, int(np.ceil(penalty * scale)), scale)
+    def cheapest(cls, ratio: PairRatio, sets: Sets, level: float, side: int) -> Pruner:
+        """With the plan that does least work on a sample, for blocks of at most this side."""
+        pruner = cls(ratio, sets.rows, level, Plan(0))
+        items, options = ratio.sheets.marks.shape[1:]
+        side = min(side, 2 * sets.pairs // max(len(sets.rows), 1))
+        if sets.pairs * items >= _FEWEST_FOR_SIEVE and side > _TRIAL_COPIERS:
+            plans = [
+                Plan(stretch, *kind)
+                for stretch in _STRETCHES
+                if items / stretch * (options + 1) ** stretch <= _MOST_ENTRIES
+                for kind in ((True, False), (False, False), (False, True))
+            ]
+            pruner.plan = min([Plan(0), *plans], key=lambda plan: pruner._cost(plan, side))
+        return pruner
 
-    def survivors(self, sheets: Sheets, block: Block, level: float) -> tuple[Rows, Rows]:
-        """The pairs of a block whose evidence may reach `level`."""
-        # The weighted sum reaches a level only if one of its parts reaches half of it.
-        needed = np.minimum(level - np.log([2 * (1 - RUN_WEIGHT), 2 * RUN_WEIGHT]), _HIGHEST_LEVEL)
-        scattered = np.int16(np.floor(max(needed[0] * self.scale, -32_768)))
-        run = np.int8(_NO_RUN + np.floor(max(needed[1] * _RUN_SCALE, 0)))
+    def survivors(self, block: Block) -> Iterator[tuple[Rows, Rows]]:
+        """Each such pair of the block once, with a < b, a bounded number at a time."""
+        codes = self._passing(block)
+        if codes is None:
+            for quarter in block.quarters():
+                yield from self.survivors(quarter)
+            return
+        a, b = codes >> 32, codes & 0xFFFFFFFF
+        codes = np.sort((np.minimum(a, b) << 32 | np.maximum(a, b))[a != b])
+        codes = codes[np.diff(codes, prepend=-1) > 0]
+        yield codes >> 32, codes & 0xFFFFFFFF
+
+    def _passing(self, block: Block) -> Rows | None:
         one, other = block[:2], block[2:]
-        found = np.empty((2, (one[1] - one[0]) * (other[1] - other[0])), np.int32)
-        size = (sheets.marks[0].size + 1) * LANES
-        tables, codes = (_aligned(size, np.int16), _aligned(size, np.int8)), []
-        for copiers, sources in {(one, other), (other, one)}:
-            count = _search(self, sheets, copiers, sources, scattered, run, tables, found)
-            a, b = found[:, :count].astype(np.int64)
-            codes.append(np.minimum(a, b) << 32 | np.maximum(a, b))
-        pairs = np.sort(np.concatenate(codes))
-        pairs = pairs[np.diff(pairs, prepend=-1) > 0]
-        return pairs >> 32, pairs & 0xFFFFFFFF
+        room = min(_MOST_SURVIVORS, 2 * block.area) + LANES
+        found, used = np.empty(room, np.int64), 0
+        for copying, copied in {(one, other), (other, one)}:
+            copiers = self._by_booklet(np.arange(*copying))
+            if copied not in self._sources:
+                self._sources[copied] = list(self._sieves(np.arange(*copied), self.plan))
+            for sources, sieve in self._sources[copied]:
+                count, _ = self._run(sieve, copiers, sources, found[used:])
+                if count < 0:
+                    return None
+                new = found[used : used + count]
+                new[:] = copiers[new >> 32] << 32 | sources[new & 0xFFFFFFFF]
+                used += count
+        return found[:used]
 
+    def _run(self, sieve: Sieve, copiers: Rows, sources: Rows, found: Rows) -> tuple[int, int]:
+        rows = self.rows
+        return passing_pairs(self.ratio, self.bounds, sieve, rows[copiers], rows[sources], found)
 
-def _aligned(size: int, dtype: type[np.integer]) -> NDArray[np.integer]:
-    """An array that starts on a cache line, so that no vector straddles two."""
-    spare = np.empty(size + 64, dtype)
-    return spare[-spare.ctypes.data % 64 // spare.itemsize :][:size]
+    def _by_booklet(self, places: Rows) -> Rows:
+        return places[np.argsort(self.ratio.sheets.booklet[self.rows[places]], kind="stable")]
 
+    def _sieves(self, places: Rows, plan: Plan) -> Iterator[tuple[Rows, Sieve]]:
+        """One for each booklet that many of these people have, and one for the others."""
+        booklet = self.ratio.sheets.booklet[self.rows[places]]
+        numbers, position, sizes = np.unique(booklet, return_inverse=True, return_counts=True)
+        numbers[(sizes < _FEWEST_FOR_RUNS) & (len(sizes) > 1)] = -1
+        for number in np.unique(numbers).tolist():
+            sources = places[numbers[position] == number]
+            yield sources, self._sieve(sources, number, plan)
 
-@kernel
-def _search(
-    bounds: Bounds,
-    sheets: Sheets,
-    copiers: tuple[int, int],
-    sources: tuple[int, int],
-    scattered_needed: np.int16,
-    run_needed: np.int8,
-    tables: tuple[NDArray[np.int16], NDArray[np.int8]],
-    found: NDArray[np.int32],
-) -> int:
-    items, options, count = sheets.answers.shape[1], sheets.marks.shape[2], 0
-    blank = items * options * LANES  # where the tables end in zeros
-    gains, surprises = tables
-    places = np.empty((sources[1] - sources[0], items), np.int32)
-    for source in range(len(places)):
-        for step in range(items):
-            item = sheets.order[sheets.booklet[sources[0] + source], step]
-            answer = sheets.answers[sources[0] + source, item]
-            places[source, step] = (item * options + answer) * LANES if answer >= 0 else blank
-    for first in range(copiers[0], copiers[1], LANES):
-        for at in range(len(gains)):
-            gains[at], surprises[at] = bounds.penalty * (at < blank), _NO_RUN * (at < blank)
-        width = min(LANES, copiers[1] - first)
-        for lane in range(width):
-            for item in range(items):
-                answer = sheets.answers[first + lane, item]
-                if answer >= 0:
-                    at = (item * options + answer) * LANES + lane
-                    gains[at] = bounds.gains[first + lane, item]
-                    surprises[at] = bounds.surprises[first + lane, item]
-                else:
-                    for option in range(item * options, (item + 1) * options):
-                        gains[option * LANES + lane] = surprises[option * LANES + lane] = 0
-        for source in range(len(places)):
-            total = lanes.repeat(np.int16(0))
-            run = longest = lanes.repeat(np.int8(_NO_RUN))
-            for step in range(items):
-                total = lanes.add(total, lanes.load(gains, places[source, step]))
-                run = lanes.add(run, lanes.load(surprises, places[source, step]))
-                longest = lanes.larger(longest, run)
-            passing = lanes.at_least(total, lanes.repeat(scattered_needed))
-            passing |= lanes.at_least(longest, lanes.repeat(run_needed))
-            if passing:
-                for lane in range(width):
-                    if passing >> lane & 1 and first + lane != sources[0] + source:
-                        found[0, count], found[1, count] = first + lane, sources[0] + source
-                        count += 1
-    return count
+    def _sieve(self, sources: Rows, booklet: int, plan: Plan) -> Sieve:
+        # Without a booklet to look for runs in, only the first of two passes is made.
+        passes = self.bounds.passes(
+            plan.stretch, merged=plan.merged and booklet >= 0, fine=plan.fine
+        )
+        if not (plan.stretch and passes):
+            return Sieve.none()
+        sheets = self.ratio.sheets.take(self.rows[sources])
+        return Sieve.of(sheets, plan.stretch, booklet, passes if booklet >= 0 else passes[:1])
+
+    def _cost(self, plan: Plan, side: int) -> float:
+        """The look-ups for one source and one set of lanes."""
+        places = np.random.default_rng(0).permutation(len(self.rows))
+        copiers = self._by_booklet(places[:_TRIAL_COPIERS])
+        sources = places[_TRIAL_COPIERS:][:_TRIAL_SOURCES]
+        booklets = self.ratio.sheets.booklet[self.rows[places[:side]]]
+        sizes, unsifted = np.bincount(booklets), _ITEM_COST * self.ratio.rarity.shape[1]
+        common = sizes.max() >= min(_FEWEST_FOR_RUNS, side)
+        sieve = self._sieve(sources, int(sizes.argmax()) if common else -1, plan)
+        if not len(sieve.passes):
+            return unsifted
+        found = np.empty((len(sources) + 1) * _TRIAL_COPIERS, np.int64)
+        checked = self._run(sieve._replace(booklet=0), copiers, sources, found)[1]
+        filling = _MEMBER_COST * sieve.members.size / (sizes.max() if common else side)
+        sifting = len(sieve.passes) * (sieve.entries.shape[1] + filling)
+        return sifting + unsifted * checked * LANES / (_TRIAL_COPIERS * len(sources))

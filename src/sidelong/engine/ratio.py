@@ -15,6 +15,7 @@ from sidelong.compute.jit import kernel
 from sidelong.models.honest.sheets import Floats, Rows, Sheets
 
 RUN_WEIGHT = 0.05  # runs are telling, so they need little of the weight
+_LARGE, _STEP = 1e250, 1e30
 _ONE_AT_ZERO = np.eye(256)[0].copy()  # a comparison would compile to an unpredictable branch
 
 
@@ -53,7 +54,10 @@ def _weigh_pairs(ratio: PairRatio, a: Rows, b: Rows, ratios: Floats) -> None:
         first, second = np.uintp(a[pair]), np.uintp(b[pair])
         booklet = np.uint32(sheets.booklet[first])
         one_way = other_way = 1.0
-        rescaled = one_run = other_run = runs = 0.0
+        one_run = other_run = one_runs = other_runs = 0.0
+        # What might not fit a float is carried in logs.
+        one_log = other_log = one_unit = other_unit = 0.0
+        runs = -np.inf
         shared = 0
         for step in range(items):
             item = np.uint16(sheets.order[booklet, step])
@@ -65,12 +69,33 @@ def _weigh_pairs(ratio: PairRatio, a: Rows, b: Rows, ratios: Floats) -> None:
             one, two = match * rarity[first, item], match * rarity[second, item]
             one_way *= 1 - rate + rate * one
             other_way *= 1 - rate + rate * two
-            one_run, other_run = min((one_run + 1) * one, 1e290), min((other_run + 1) * two, 1e290)
-            runs += one_run + other_run
+            one_run, other_run = (one_run + 1) * one, (other_run + 1) * two
+            one_runs, other_runs = one_runs + one_run, other_runs + other_run
+            if one_run + other_run > _LARGE or one_unit + other_unit > 0:
+                one_run, one_unit, runs = _carried(one_run, one_runs, one_unit, runs)
+                other_run, other_unit, runs = _carried(other_run, other_runs, other_unit, runs)
+                one_runs = other_runs = 0.0
             if shared % 64 == 0:
-                size = one_way + other_way
-                rescaled += np.log(size)
-                one_way, other_way = one_way / size, other_way / size
-        ratios[0, pair] = rescaled + np.log((one_way + other_way) / 2)
-        same_order = booklet == sheets.booklet[second]
-        ratios[1, pair] = np.log(runs * same_order / max(shared * (shared + 1), 1))
+                one_log, other_log = one_log + np.log(one_way), other_log + np.log(other_way)
+                one_way = other_way = 1.0
+        if shared < 64:
+            ratios[0, pair] = np.log((one_way + other_way) / 2)
+        else:
+            both = np.logaddexp(one_log + np.log(one_way), other_log + np.log(other_way))
+            ratios[0, pair] = both - np.log(2)
+        windows = max(shared * (shared + 1), 1)
+        ratios[1, pair] = np.log((one_runs + other_runs) / windows)
+        if runs > -np.inf:
+            ratios[1, pair] = np.logaddexp(ratios[1, pair], runs - np.log(windows))
+        if booklet != sheets.booklet[second]:
+            ratios[1, pair] = -np.inf
+
+
+@kernel
+def _carried(run: float, latest: float, unit: float, runs: float) -> tuple[float, float, float]:
+    """Add the `latest` runs, in units of exp(`unit`), to the log of all; keep `run` in range."""
+    if latest > 0:
+        runs = np.logaddexp(runs, unit + np.log(latest))
+    if run > _LARGE:
+        return run / _STEP, unit + np.log(_STEP), runs
+    return run, unit * (run > 0), runs

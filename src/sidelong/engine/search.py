@@ -4,19 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
 from sidelong.compute.blocks import Block, Scheduler
-from sidelong.compute.pairs import Links, Sets, search_pairs
+from sidelong.compute.pairs import Links, Rows, Sets, search_pairs, strongest
 from sidelong.engine.comparisons import Comparisons
-from sidelong.engine.pruning import Bounds
+from sidelong.engine.pruning import Pruner
 from sidelong.engine.ratio import PairRatio
 
 # Past this many, only each person's strongest link is kept besides.
 MOST_LINKS = 100_000
 BLOCK_SIZE = 2_048
+# Pairs times items. Fewer are weighed in some milliseconds, so a class need not compile the bounds.
+_FEWEST_TO_PRUNE = 1e7
+_BLOCK_GROWTH = 8  # a sifted pair is cheap, and its tables serve all the sources of a block
 
 
 @dataclass(frozen=True)
@@ -38,24 +40,38 @@ class Engine:
 
     def search(self, ratio: PairRatio, sets: Sets, level: float, comparisons: Comparisons) -> Links:
         """The compared pairs whose log ratio reaches `level`, strongest first."""
-        some = ratio.take(sets.rows)
-        bounds = Bounds.of(some) if self.prune else None
-        return self.run(_Reaching(some, bounds, level, comparisons.take(sets.rows)), sets)
+        items, pruner, side = ratio.rarity.shape[1], None, self.block_size
+        if self.prune and sets.pairs * items > _FEWEST_TO_PRUNE:
+            grown = side * int(np.clip(_BLOCK_GROWTH * (64 / items) ** 0.5, 2, _BLOCK_GROWTH))
+            pruner = Pruner.cheapest(ratio, sets, level, grown)
+            side = grown if pruner.plan.stretch else side
+        find = _Reaching(ratio, sets.rows, pruner, level, comparisons)
+        return replace(self, block_size=side).run(find, sets)
 
 
-class _Reaching(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Reaching:
     ratio: PairRatio
-    bounds: Bounds | None
+    rows: Rows
+    pruner: Pruner | None
     level: float
     comparisons: Comparisons
 
     def __call__(self, block: Block) -> Links:
-        if self.bounds is None:
-            a, b = np.mgrid[block.first : block.last, block.start : block.stop]
-            a, b = a[a < b], b[a < b]
-        else:
-            a, b = self.bounds.survivors(self.ratio.sheets, block, self.level)
-        compared = self.comparisons.compared(a, b)
+        if self._all_exempt(block):
+            return Links.joined([])
+        batches = self.pruner.survivors(block) if self.pruner else [block.pairs()]
+        return Links.joined(self._reaching(a, b) for a, b in batches)
+
+    def _all_exempt(self, block: Block) -> bool:
+        rows = np.append(self.rows[block.first : block.last], self.rows[block.start : block.stop])
+        return any(
+            each[rows[0]] >= 0 and np.ptp(each[rows]) == 0 for each in self.comparisons.exempt
+        )
+
+    def _reaching(self, a: Rows, b: Rows) -> Links:
+        compared = self.comparisons.compared(self.rows[a], self.rows[b])
         a, b = a[compared], b[compared]
-        links = Links(a, b, self.ratio.weigh(a, b))
-        return links.take(links.strength >= self.level)
+        links = Links(a, b, self.ratio.weigh(self.rows[a], self.rows[b]))
+        links = links.take(links.strength >= self.level)
+        return links.take(strongest(links.in_rows(self.rows), MOST_LINKS))
