@@ -77,3 +77,15 @@ def test_versions_without_a_map_count_as_other_items():
     assert table["suspect_right"].to_list() == later.scores.tolist()
     assert table["suspect_right"][0] == 20 == table["suspect_answered"].max()
     assert table["signed_lr"].std() == pytest.approx(1, abs=0.15)
+
+
+def test_a_roster_joins_sittings_whose_ids_differ(run, sittings, tmp_path):
+    hall = pl.read_csv(tmp_path / "hall.csv")
+    roster = hall.select("id", email=pl.col("id") + "@example.org")
+    hall.with_columns(id=roster["email"]).reverse().write_csv(tmp_path / "by_mail.csv")
+    roster.write_csv(tmp_path / "roster.csv")
+    plain = gains(run, "online.csv", "--baseline", "hall.csv")
+    joined = gains(run, "online.csv", "--baseline", "by_mail.csv", "--roster", "roster.csv")
+    np.testing.assert_allclose(joined, plain, atol=1e-6)
+    code, printed = run("gain", "online.csv", "--baseline", "by_mail.csv")
+    assert code == 2 and "--roster" in printed

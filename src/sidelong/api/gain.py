@@ -17,6 +17,7 @@ from sidelong.data.exam import Exam, Source, check_exam
 from sidelong.models import Model
 from sidelong.models.choosing import ModelChoice
 from sidelong.output import Content
+from sidelong.readers.second_sitting import matched_to
 from sidelong.readers.suspect_items import SuspectItems, find_suspect_items
 from sidelong.report.anonymity import Aliases
 from sidelong.report.gain_page import gain_figures, gain_notebook_view, gain_page
@@ -96,6 +97,7 @@ class Gain(Result):
 
 class GainOptions(TypedDict, total=False):
     baseline: Exam | None
+    roster: Any
     model: ModelChoice | None
     baseline_model: ModelChoice | None
     group: Grouping | None
@@ -129,6 +131,7 @@ def analyse_gain(
     suspect_items: SuspectItems | None = None,
     *,
     baseline: Exam | None = None,
+    roster: Any = None,
     model: ModelChoice | None = None,
     baseline_model: ModelChoice | None = None,
     group: Grouping | None = None,
@@ -148,6 +151,7 @@ def analyse_gain(
     suspect_items : names, a string such as "q1:q16,q20", a file that lists them, or a mask.
         They must have been chosen without looking at who got them right.
     baseline : a secure sitting of the same people, in place of `suspect_items`.
+    roster : a file or frame with a column for each kind of id, where the sittings' ids differ.
     model : a `Model`, a model file, or a kind to fit; by default a fitted 2PL.
     baseline_model : the baseline's parameters, if they are not in `model`.
     group : a column or one label a person, shown as `centre`. It changes no value.
@@ -167,7 +171,7 @@ def analyse_gain(
     scheduler = Scheduler(threads, progress=progress)
     about = {"name": names_of(Course.of_one(exam)), "centre": labels_of(exam, group)}
     about = {name: each for name, each in about.items() if each is not None and each.count()}
-    parts = two_parts(exam, suspect_items, baseline, model, baseline_model, threads)
+    parts = two_parts(exam, suspect_items, baseline, model, baseline_model, threads, roster)
     found = gain_verdicts(parts, alpha, kl, rng, scheduler)
     table = found.table.select("id", **about).hstack(found.table.drop("id"))
     suspect, secure = parts.suspect.model, parts.secure.model
@@ -194,11 +198,14 @@ def two_parts(
     model: ModelChoice | None,
     baseline_model: ModelChoice | None,
     threads: int | None,
+    roster: Any = None,
 ) -> TwoParts:
     if baseline is not None and suspect_items is None:
         check_exam(baseline)
-        return by_sittings(exam, baseline, model or "2pl", baseline_model, threads)
-    if baseline is None and suspect_items is not None and baseline_model is None:
+        matched, notes = matched_to(exam, baseline, roster)
+        parts = by_sittings(exam, matched, model or "2pl", baseline_model, threads)
+        return replace(parts, notes=(*notes, *parts.notes))
+    if baseline is None and suspect_items is not None and baseline_model is None and roster is None:
         suspect, sources = find_suspect_items(exam, suspect_items)
         parts = by_items(exam, suspect, model or "2pl", threads)
         return replace(parts, sources=tuple(dict.fromkeys(exam.sources + sources + parts.sources)))

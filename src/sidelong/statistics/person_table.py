@@ -24,7 +24,6 @@ from sidelong.statistics.people import Norms, lz_indices
 from sidelong.statistics.times import rapid_guesses, time_misfit
 
 _MODEL_FREE = {"u3": pl.Float64, "ht": pl.Float64, "guttman_errors": pl.Int64}
-_ROWS_AT_ONCE = 4096
 
 
 class PersonSettings(NamedTuple):
@@ -41,7 +40,9 @@ def person_table(
     exam: Exam, settings: PersonSettings, scheduler: Scheduler
 ) -> tuple[pl.DataFrame, Model, list[str]]:
     """A row a person, the model of the smallest version that has one, and notes."""
-    choice = choice_for_versions(exam, settings.model or ("nominal" if exam.keys is None else "2pl"))
+    choice = choice_for_versions(
+        exam, settings.model or ("nominal" if exam.keys is None else "2pl")
+    )
     tables: list[pl.DataFrame] = []
     notes: list[str] = []
     for rows, part in sorted(exam.by_version(), key=lambda part: -_sheets_with_answers(part[1])):
@@ -53,14 +54,15 @@ def person_table(
         given = None if settings.abilities is None else settings.abilities[rows]
         table = _of_answers(part, model, given, scheduler)
         columns = _of_changes(part, model, scheduler) if settings.change_points else {}
-        columns |= _of_times(part, settings) | _of_erasures(part, model)
+        columns |= _of_times(part, settings, scheduler) | _of_erasures(part, model)
         tables.append(table.with_columns(**columns, row=rows))
         notes += model.notes
     if exam.version is not None:
         notes.append(Note("person_fit.versions_apart"))
     if exam.keys is None:
         notes.append(Note("person_fit.no_key"))
-    table = pl.concat(tables, how="diagonal").sort("row").drop("row").fill_nan(None)
+    table = pl.concat(tables, how="diagonal").sort("row").drop("row")
+    table = table.with_columns(pl.col("^.*_change_after$").cast(pl.Int64))
     return _with_erasure_indices(table, settings.groups), model, notes
 
 
@@ -77,39 +79,38 @@ def _order(exam: Exam, rows: slice) -> np.ndarray | None:
     return None if booklets is None else booklets.item_order[booklets.of_person[rows]]
 
 
-def _change_columns(name: str, change: Change) -> dict[str, pl.Series]:
-    return {
-        f"{name}_change": pl.Series(change.statistic),
-        f"{name}_change_after": pl.Series(change.after, nan_to_null=True).cast(pl.Int64),
-        f"{name}_shift": pl.Series(change.shift),
-    }
+def _named(what: str, change: Change) -> dict[str, Floats]:
+    return dict(
+        zip((f"{what}_change", f"{what}_change_after", f"{what}_shift"), change, strict=True)
+    )
 
 
 def _of_changes(exam: Exam, model: Model, scheduler: Scheduler) -> dict[str, pl.Series]:
-    def change(answers: np.ndarray, rows: slice) -> Change:
-        return ability_change(model, answers[rows], _order(exam, rows))
+    def change(answers: np.ndarray, rows: slice) -> dict[str, Floats]:
+        return _named("ability", ability_change(model, answers[rows], _order(exam, rows)))
 
-    blocks = row_blocks(exam.n_people, _ROWS_AT_ONCE)
-    found = scheduler.map(change, model.answers_of(exam), blocks, "Looking for change points")
-    return _change_columns("ability", Change(*np.hstack(list(found))))
+    answers, blocks = model.answers_of(exam), row_blocks(exam.n_people)
+    return joined(scheduler.map(change, answers, blocks, "Looking for change points")).to_dict()
 
 
-def _of_times(exam: Exam, settings: PersonSettings) -> dict[str, pl.Series]:
+def _of_times(exam: Exam, settings: PersonSettings, scheduler: Scheduler) -> dict[str, pl.Series]:
     if exam.times is None:
         return {}
     logs = log_times(exam)
     timing, timed = Lognormal.fit(logs), ~np.isnan(logs)
     rapid = rapid_guesses(np.where(timed, exam.times, 0), settings.rapid_seconds).sum(axis=1)
-    with np.errstate(invalid="ignore"):
-        effort = 1 - rapid / timed.sum(axis=1)
-    values = {"speed": timing.speeds(logs), **time_misfit(timing, logs)}
-    values |= {"rapid_guesses": rapid, "time_effort": effort}
-    columns = {name: pl.Series(each) for name, each in values.items()}
-    if settings.change_points:
-        blocks = row_blocks(exam.n_people, _ROWS_AT_ONCE)
-        found = [speed_change(timing, logs[rows], _order(exam, rows)) for rows in blocks]
-        columns |= _change_columns("speed", Change(*np.hstack(found)))
-    return columns
+
+    def statistics(_: None, rows: slice) -> dict[str, np.ndarray]:
+        count = timed[rows].sum(axis=1)
+        values = {"speed": timing.speeds(logs[rows]), **time_misfit(timing, logs[rows])}
+        values["rapid_guesses"] = rapid[rows]
+        values["time_effort"] = 1 - rapid[rows] / np.where(count, count, np.nan)
+        if settings.change_points:
+            values |= _named("speed", speed_change(timing, logs[rows], _order(exam, rows)))
+        return values
+
+    blocks = row_blocks(exam.n_people)
+    return joined(scheduler.map(statistics, None, blocks, "Measuring times")).to_dict()
 
 
 def _of_erasures(exam: Exam, model: Model) -> dict[str, pl.Series]:

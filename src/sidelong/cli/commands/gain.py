@@ -46,6 +46,14 @@ def command(
         typer.Option(metavar="COLUMN", help="Where each person sat, to show beside them."),
     ] = None,
     threads: Threads = None,
+    roster: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Joins the two sittings' ids, if they differ.",
+            rich_help_panel=PANEL,
+        ),
+    ] = None,
     baseline_model: Annotated[
         Path | None,
         typer.Option(
@@ -73,6 +81,7 @@ def command(
             exam,
             one_list(suspect_items),
             baseline=secure,
+            roster=roster,
             model=model,
             baseline_model=baseline_model,
             group=group,

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from sidelong.data.errors import SidelongError
@@ -14,7 +13,6 @@ from sidelong.data.exam import NOT_SHOWN, Exam, Source
 from sidelong.data.notes import Note
 from sidelong.models.choosing import ModelChoice, choice_for_versions, model_for
 from sidelong.models.model import Answers, Model, scored_items
-from sidelong.readers.rosters import rows_of
 from sidelong.statistics.items import item_table
 
 
@@ -65,15 +63,13 @@ def by_sittings(
     baseline_choice: ModelChoice | None,
     threads: int | None,
 ) -> TwoParts:
+    """`baseline` has a row for each person of the exam."""
     first = choice_for_versions(exam, choice)
     second = choice_for_versions(baseline, baseline_choice or choice)
     notes = [Note("gain.of_baseline", note=note) for note in baseline.notes]
     if exam.version is not None or baseline.version is not None:
         notes.append(Note("gain.versions_apart"))
-    exam = _with_one_version(exam)
-    matched, alone = _matched(_with_one_version(baseline), exam)
-    if len(alone):
-        notes.append(Note("gain.only_baseline", people=alone))
+    exam, matched = _with_one_version(exam), _with_one_version(baseline)
     if isinstance(first, Model) and isinstance(second, Model):
         first, second = first.aligned_to(exam), second.aligned_to(matched)
         if first.right_wrong != second.right_wrong:
@@ -107,18 +103,6 @@ def _two_parts(
         exams.append(exam.take_items(columns))
         subtests.append(Subtest(model.take_items(columns), model.answers_of(exams[-1])))
     return TwoParts(subtests[0], subtests[1], (exams[0], exams[1]), notes, sources)
-
-
-def _matched(baseline: Exam, exam: Exam) -> tuple[Exam, pl.Series]:
-    """The baseline with a row for each person of the exam, and who sat only the baseline."""
-    rows = rows_of(exam.ids, baseline)
-    absent = (rows < 0) | pl.Series(rows).is_duplicated().to_numpy()
-    if absent.all():
-        examples = [Note("gain.ids", people=each.ids.head(3)) for each in (exam, baseline)]
-        raise SidelongError("gain.nobody_in_both", first=examples[0], second=examples[1])
-    matched = replace(baseline.take_people(rows.clip(0)), ids=exam.ids)
-    matched.answers[absent] = NOT_SHOWN
-    return matched, baseline.ids.filter(~np.isin(np.arange(baseline.n_people), rows[~absent]))
 
 
 def _with_one_version(exam: Exam) -> Exam:
