@@ -1,4 +1,4 @@
-"""Time the model fits, beside R's mirt where it is installed. Prints the tables of docs/models.md.
+"""Time the model fits, beside R's mirt where it is installed.
 
 SIDELONG_EXAMS names the folder of real exams, and RSCRIPT the command that runs R.
 """

@@ -1,4 +1,4 @@
-"""False flags, catch and speed of the group methods. Prints the tables of docs/group-methods.md.
+"""False flags, catch and speed of the group methods.
 
 SIDELONG_EXAMS names the folder of real exams.
 """

@@ -1,8 +1,7 @@
 """Time every pair index on all pairs, beside R's aberrance where that is installed.
 
-    python benchmarks/indices.py [--rscript "COMMAND"] [--people 500 5000]
+python benchmarks/indices.py [--rscript "COMMAND"] [--people 500 5000]
 
-Prints the two speed tables of docs/indices.md.
 """
 
 import argparse

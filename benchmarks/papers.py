@@ -1,4 +1,4 @@
-"""Time simulation, kappa and the two papers' studies. Prints the table of docs/simulation.md."""
+"""Time simulation, kappa and the two papers' studies."""
 
 import subprocess
 import sys

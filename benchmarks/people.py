@@ -1,5 +1,4 @@
-"""Time `people` and `gain`, and measure gain's false flags. Prints the tables of docs/people.md
-and docs/gain.md.
+"""Time `people` and `gain`, and measure gain's false flags.
 
 SIDELONG_EXAMS names the folder of real exams, and RSCRIPT the command that runs R.
 """

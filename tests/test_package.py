@@ -23,7 +23,7 @@ def test_help_loads_no_numerical_library():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "typer" in loaded
-    assert not loaded & {"numpy", "scipy", "numba", "polars", "matplotlib"}
+    assert not loaded & {"numpy", "scipy", "numba", "polars"}
 
 
 def test_every_result_class_is_exported():

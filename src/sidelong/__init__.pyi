@@ -34,6 +34,7 @@ from .readers import from_frame as from_frame
 from .readers import read as read
 from .readers import read_exams as read_exams
 from .readers.course import read_course as read_course
+from .report.roll import Entry as Entry
 from .report.svg import Figure as Figure
 from .simulation import Simulation as Simulation
 from .simulation import simulate as simulate

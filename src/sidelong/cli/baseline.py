@@ -25,7 +25,7 @@ _HELP = {
 }
 
 
-class Baseline(NamedTuple):
+class SecureSitting(NamedTuple):
     """The file, if one was given, and the reading options that are its own."""
 
     path: Path | None
@@ -37,7 +37,7 @@ class Baseline(NamedTuple):
 
 
 def reads_baseline(command: Command) -> Command:
-    """Put above `reads_exams`, this fills the command's parameter `baseline` with a Baseline."""
+    """Put above `reads_exams`, this fills the command's parameter `baseline` with a SecureSitting."""
     parameters = dict(inspect.signature(command).parameters)
     about = "A secure sitting of the same people, in place of --suspect-items."
     parameters["baseline"] = _option("baseline", Path | None, "FILE", about)
@@ -54,7 +54,7 @@ def reads_baseline(command: Command) -> Command:
         if typed and baseline is None:
             raise SidelongError("gain.needs_baseline", option=_flag(f"baseline_{min(typed)}"))
         typed |= {name: one_list(value) for name, value in typed.items() if isinstance(value, list)}
-        command(baseline=Baseline(baseline, typed), **given)
+        command(baseline=SecureSitting(baseline, typed), **given)
 
     with_baseline.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
     with_baseline.__annotations__ = {name: each.annotation for name, each in parameters.items()}

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from sidelong.cli.anonymizing import Anonymize, show_mapping
-from sidelong.cli.baseline import PANEL, Baseline, reads_baseline
+from sidelong.cli.baseline import PANEL, SecureSitting, reads_baseline
 from sidelong.cli.options import Threads
 from sidelong.cli.reading import one_list, reads_exams
 from sidelong.cli.terminal import progress_bar, say, show_notes, show_table
@@ -20,7 +20,7 @@ _KL = "The KL divergence"
 @reads_exams
 def command(
     read: Any,
-    baseline: Baseline,
+    baseline: SecureSitting,
     suspect_items: Annotated[
         list[str] | None,
         typer.Option(metavar="ITEMS", help="Names such as q1:q16,q20, or a file that lists them."),

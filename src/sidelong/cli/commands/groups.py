@@ -4,7 +4,7 @@ from typing import Annotated, Any
 import typer
 
 from sidelong.cli.anonymizing import Anonymize, show_mapping
-from sidelong.cli.baseline import Baseline, reads_baseline
+from sidelong.cli.baseline import SecureSitting, reads_baseline
 from sidelong.cli.options import Threads
 from sidelong.cli.reading import one_list, reads_exams
 from sidelong.cli.terminal import progress_bar, say, show_notes, show_table
@@ -17,7 +17,7 @@ _IDS_SHOWN = 12
 @reads_exams
 def command(
     read: Any,
-    baseline: Baseline,
+    baseline: SecureSitting,
     method: Annotated[
         str,
         typer.Option(

@@ -9,9 +9,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 import polars as pl
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
+from sidelong.compute.components import components
 from sidelong.data.errors import SidelongError
 from sidelong.data.exam import Exam
 from sidelong.data.notes import Note
@@ -95,8 +94,7 @@ def _links(
 def _members(exam: Exam, links: pl.DataFrame) -> pl.DataFrame:
     """The `group` and `id` of the linked people. Groups are numbered by their strongest links."""
     a, b = links["a"].to_numpy(), links["b"].to_numpy()
-    graph = coo_array((np.ones(len(a)), (a, b)), shape=(exam.n_people,) * 2)
-    component = connected_components(graph, directed=False)[1]
+    component = components(exam.n_people, a, b)
     numbers = pl.DataFrame({"component": component[a]}).unique(maintain_order=True)
     return (
         pl.DataFrame({"component": component, "id": exam.ids})
