@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -69,8 +70,14 @@ class Result:
 
     def anonymized(self) -> Self:
         """The same result with codes for people, and without anything that anybody typed."""
-        if self.aliases is not None or (course := self._course()) is None:
+        if self.aliases is not None or self._course() is None:
             return self
+        return self._anonymous
+
+    @cached_property
+    def _anonymous(self) -> Self:
+        course = self._course()
+        assert course is not None
         aliases = Aliases(course, self.sources)
         hidden = self._hidden(aliases)
         for name in (each.name for each in fields(self) if each.init and each.name not in hidden):

@@ -12,7 +12,7 @@ from markupsafe import Markup
 from sidelong.data.notes import Note
 from sidelong.report import diagrams, grounds, words
 from sidelong.report.addresses import Addresses
-from sidelong.report.cases import Case
+from sidelong.report.cases import Case, version_of
 from sidelong.report.crowds import crowds
 from sidelong.report.explanations import explanations
 from sidelong.report.pages import Cell, Table, chance_cell, render
@@ -56,22 +56,24 @@ def case_body(
     return render(
         "case.html",
         case=case,
-        title=case_title(case),
+        heading=case_title(case)
+        if of_group
+        else " and ".join(case.name(each) or each for each in case.subjects),
         brand=_brand(case, is_pair),
         exams=list(_exams(case)),
         persons=[] if of_group else [_person(case, id_) for id_ in case.ids],
         finding=grounds.finding(case),
-        remarks=remarks,
+        remarks=[*remarks, *grounds.refiled(case)],
         grounds=list(grounds.rests_on(case, pairs, sheets)),
         pairs=pairs,
         crowds=crowds(pairs),
-        shared=[] if is_pair else sheets,
+        shared=[] if pairs else sheets,
         members=_members(case, addresses) if of_group else None,
         diagram=_diagram(case) if of_group and case.links else None,
         links=_links(case, addresses) if len(case.subjects) == 1 else None,
         group_address=addresses and not of_group and group is not None and addresses.group(group),
         sections=[section for build in IN_CASE if (section := build(case))],
-        explanations=explanations(case, pairs + sheets),
+        explanations=explanations(case, pairs or sheets),
         notes=list(_notes(case)),
         indices=index_table(indices),
         run=case.records.run.without_key() if case.copy.hide_key else case.records.run,
@@ -110,10 +112,12 @@ def _exams(case: Case) -> Iterator[tuple[str, list[str]]]:
         files = [each.path.name for each in exam.sources if each.role == "responses"]
         facts = [exam.name or (files[0] if files else "Answers given from Python")]
         facts += [f"file {name}" for name in files if name != facts[0]]
+        days = []
         if exam.sittings is not None:
             moments = exam.sittings.select(pl.coalesce("started", "submitted")).to_series()
-            if days := moments.drop_nulls().dt.date().unique().sort().to_list():
-                facts.append("sat " + " to ".join(map(words.day, sorted({days[0], days[-1]}))))
+            days = moments.drop_nulls().dt.date().unique().sort().to_list()
+        ends = " to ".join(map(words.day, sorted({*days[:1], *days[-1:]})))
+        facts.append(f"sat {ends}" if days else "date not recorded")
         yield facts[0], [*facts[1:], f"{people(exam.n_people)}, {counted(exam.n_items, 'item')}"]
 
 
@@ -125,13 +129,17 @@ def _person(case: Case, id_: str) -> tuple[str, list[str]]:
         facts.append(f"sat {len(sheets)} of {len(case.course.exams)} exams")
     elif sheets:
         exam, row, *_ = sheets[0]
-        if exam.version is not None:
-            facts.append(f"version {exam.version_names[exam.version[row]]}")
+        if exam.filing is not None or exam.version is not None:
+            facts.append(words.paper(None, version_of(sheets[0])))
         if exam.seats is not None and case.names(id_):
             places = exam.seats.select("room", "row", "seat").row(row, named=True)
             facts.append(", ".join(f"{k} {at}" for k, at in places.items() if at not in (None, "")))
-    if case.records.settings.group and case.names(id_) and (centre := case.records.centres.get(id_)):
-        facts.append(centre)
+    if (
+        case.records.settings.group
+        and case.names(id_)
+        and (centre := case.records.centres.get(id_))
+    ):
+        facts.append(f"room or centre {centre}")
     return case.title(id_), list(filter(None, facts))
 
 
@@ -175,17 +183,22 @@ def _links(case: Case, addresses: Addresses | None) -> Table | None:
 
 def _diagram(case: Case) -> object:
     assert case.group is not None
-    links = pl.DataFrame([link[:3] for link in case.links], ["id_a", "id_b", "p_adjusted"], orient="row")
-    return diagrams.ring_diagram(case.group, links, case.records.settings.alpha)
+    links = pl.DataFrame(
+        [link[:3] for link in case.links], ["id_a", "id_b", "p_adjusted"], orient="row"
+    )
+    names = pl.Series([case.name(id_) for id_ in case.group["id"]], dtype=pl.String)
+    return diagrams.ring_diagram(
+        case.group.with_columns(name=names), links, case.records.settings.alpha
+    )
 
 
 def _notes(case: Case) -> Iterator[str]:
     """The notes about the subjects that say nothing which this copy must keep back."""
     secret = case.copy.hide_key or case.copy.hide_questions
-    for note, people in case.records.notes_on_people:
-        if people.isdisjoint(case.subjects) or (secret and note.items):
+    for note, named in case.records.notes_on_people:
+        if named.isdisjoint(case.subjects) or (secret and note.items):
             continue
         if len(case.subjects) != 2 and not case.copy.for_student:
             yield note
-        elif people <= {*case.ids}:
+        elif named <= {*case.ids}:
             yield Note(note.code, **note.facts | {"people": map(case.call, note.people)})

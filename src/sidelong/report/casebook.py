@@ -31,7 +31,11 @@ class Casebook:
     """`asked` are people whose files are wanted even if there are too many to write all."""
 
     def __init__(
-        self, found: Findings, model: Model | str | None, run: Provenance, asked: tuple[str, ...] = ()
+        self,
+        found: Findings,
+        model: Model | str | None,
+        run: Provenance,
+        asked: tuple[str, ...] = (),
     ) -> None:
         self.found, self._model = found, model
         self.records = Records(
@@ -74,7 +78,9 @@ class Casebook:
         for pair in pairs.rows(named=True):
             link, group = Link.of(pair), pair["group"]
             case = Case(self.records, link[:2], [link], self._groups[group], copy)
-            values = [IndexValue(n, pair[n], pair.get(f"{n}_log10_p")) for n in INDICES if n in pair]
+            values = [
+                IndexValue(n, pair[n], pair.get(f"{n}_log10_p")) for n in INDICES if n in pair
+            ]
             known = values if any(value.statistic is not None for value in values) else []
             body = case_body(case, shared=self._shared(group), indices=known)
             yield pair["number"], (case_title(case), body)

@@ -59,6 +59,14 @@ class Sheet(NamedTuple):
     place: int  # among those sheets
 
 
+def version_of(sheet: Sheet) -> str | None:
+    """The version under which the sheet was weighed."""
+    exam, row = sheet.exam, sheet.row
+    if exam.filing is not None:
+        return exam.filing["version"][row]
+    return None if exam.version is None else exam.version_names[exam.version[row]]
+
+
 @dataclass(frozen=True, eq=False)
 class Records:
     """What all the cases of one run draw on."""

@@ -43,7 +43,10 @@ def crowds(pairs: list[SideBySide]) -> list[Crowd]:
     for measure, (theirs, others) in measures.items():
         highest = max(theirs, *(int(each.max()) for each in others)) + 2
         for id_, each in zip(case.subjects, others, strict=True):
-            counts, title = np.bincount(each), f"{measure} {words.clipped(id_, 26)}"
+            counts, title = (
+                np.bincount(each),
+                f"{measure} {words.clipped(case.name(id_) or id_, 26)}",
+            )
             figure = crowd_chart(counts, theirs, min(highest, pair.exam.n_items), title)
             as_many = int(counts[theirs:].sum())
             found.append(Crowd(f"{measure.lower()} {id_}", figure, len(each), as_many))

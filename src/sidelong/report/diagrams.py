@@ -22,6 +22,8 @@ def ring_diagram(members: pl.DataFrame, links: pl.DataFrame, alpha: float) -> Fi
     Nobody is put in the middle: the lines do not show who took answers from whom.
     """
     ids = members["id"].head(MOST_MEMBERS).to_list()
+    named = members["id", "name"].head(MOST_MEMBERS).rows()
+    called = {id_: name or id_.partition("@")[0] or id_ for id_, name in named}
     radius = min(40 + 7 * len(ids), 170)
     canvas = Canvas(2 * radius + 330, 2 * radius + 64)
     turn = 2 * math.pi / len(ids)
@@ -46,7 +48,7 @@ def ring_diagram(members: pl.DataFrame, links: pl.DataFrame, alpha: float) -> Fi
         across, down = toward[person]
         x, y = place(person, radius + 12 + 12 * down**8)
         anchor = "middle" if abs(across) < 0.01 else "start" if across > 0 else "end"
-        canvas.label(x, y, words.clipped(person, _MOST_LABEL), anchor, fill=INK)
+        canvas.label(x, y, words.clipped(called[person], _MOST_LABEL), anchor, fill=INK)
     return canvas.figure(words.group_title(members["kind"][0], members.height))
 
 

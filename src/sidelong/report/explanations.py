@@ -77,7 +77,9 @@ def _key(case: Case, sheets: list[SideBySide]) -> Iterator[Explanation]:
         count = counted(len(doubtful), "shared wrong answer")
         yield Explanation(False, title, f"The key looks doubtful for {count}{which}. Check it.")
     elif any(sheet.shared_wrong for sheet in sheets):
-        text = "No shared wrong answer is on an item whose key looks wrong from everybody's answers."
+        text = (
+            "No shared wrong answer is on an item whose key looks wrong from everybody's answers."
+        )
         yield Explanation(True, title, text)
 
 

@@ -30,7 +30,13 @@ def gain_page(
         items=items,
         flagged=flagged.height,
         leads=[
-            (_title(row), row.get("centre"), _score(row, "suspect").text, _score(row, "secure").text, row["p_adjusted"])
+            (
+                _title(row),
+                row.get("centre"),
+                _score(row, "suspect").text,
+                _score(row, "secure").text,
+                row["p_adjusted"],
+            )
             for row in flagged.head(_LEADS).rows(named=True)
         ],
         table=_table(flagged.head(_MOST_ROWS)),
@@ -62,7 +68,12 @@ def _headline(flagged: pl.DataFrame) -> str:
 
 
 def _table(flagged: pl.DataFrame) -> Table:
-    columns = {"Person": "id", "Room or centre": "text minor", "Suspect part": "number", "Secure part": "number"}
+    columns = {
+        "Person": "id",
+        "Room or centre": "text minor",
+        "Suspect part": "number",
+        "Secure part": "number",
+    }
     return Table(
         columns | {"By chance alone": "", "Signed KL": "number minor"},
         [

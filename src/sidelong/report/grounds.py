@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sidelong.report import words
 from sidelong.report.cases import Case
 from sidelong.report.sheets import SAME_WRONG
-from sidelong.report.side_by_side import SideBySide
+from sidelong.report.side_by_side import LATER_ATTEMPT, SideBySide
 from sidelong.statistics.pairs import INDICES
 from sidelong.wording.counting import counted
 
@@ -23,6 +23,7 @@ _ALONE = {
         "anybody with such a gain",
     ),
 }
+_MOST_REFILED = 50
 _OTHERWISE_ALONE = "This sheet stands out more than chance explains.", "such a sheet"
 
 
@@ -39,7 +40,7 @@ def finding(case: Case) -> Finding | None:
     alpha, size = case.records.settings.alpha, case.group.height
     unit = words.unit(len(case.course.exams))
     own, shared = _chances(case)
-    asides = [f"Chances up to {100 * alpha:g}% were flagged, after allowing for the search."]
+    asides = [f"A chance of {100 * alpha:g}% or less raises a flag."]
     if decider := case.records.settings.decide_by:
         asides.append(
             f"It was judged by {INDICES[decider].title}, against a limited number of simulated "
@@ -49,7 +50,9 @@ def finding(case: Case) -> Finding | None:
     if not case.links and shared is None and case.group["kind"][0] not in words.LINKED:
         (statement, what), chance = _ALONE.get(case.group["kind"][0], _OTHERWISE_ALONE), own
         if len(case.subjects) > 1:
-            statement = "Each of these people was flagged on their own, and they may never have met."
+            statement = (
+                "Each of these people was flagged on their own, and they may never have met."
+            )
     elif len(case.subjects) > 2:
         statement = f"These {size:,} sheets are joined by agreement that chance does not explain."
         what, chance = ("such a group", shared) if shared else ("its most alike pair", own)
@@ -88,6 +91,24 @@ def _chances(case: Case) -> tuple[float, float | None]:
     return 1.0 if own is None else own, shared
 
 
+def refiled(case: Case) -> Iterator[str]:
+    """Sheets that were weighed as another version than the one on record."""
+    for id_ in case.ids[:_MOST_REFILED]:
+        for exam, row, *_ in case.records.sheets_of(id_).values():
+            if exam.filing is None:
+                continue
+            version, recorded, score = exam.filing[
+                "version", "recorded_version", "recorded_score"
+            ].row(row)
+            if recorded != version:
+                on_record = f"is on record as version {recorded}, on which it scores {score}"
+                yield (
+                    f"The sheet of {case.call(id_)}{f' in {exam.name}' * (len(case.course.exams) > 1)} "
+                    f"{on_record if recorded else 'has no version on record'}. It was weighed as "
+                    f"version {version}, on which it scores {exam.scores[row]}."
+                )
+
+
 def _named_pair(case: Case) -> Finding | None:
     if (link := case.link) is None:
         return None
@@ -121,12 +142,18 @@ def rests_on(case: Case, pairs: list[SideBySide], shared: list[SideBySide]) -> I
     link = case.link
     if shared and (link is None or link.p_adjusted > case.records.settings.alpha):
         yield from _on_group(case, shared)
+    if link is not None and link.kind == LATER_ATTEMPT:
+        yield "The agreement is on a later attempt at an exam, not on the attempt that counted."
     if link is None or not pairs:
         return
     matches, compared = (sum(getattr(p, name) for p in pairs) for name in ("matches", "compared"))
-    other = f"With {case.title(case.ids[1])}, the" if len(case.subjects) == 1 else "The"
-    same = f"{other} same answer stands on {matches} of the {compared} items that both answered"
-    if link.kind in ("ring", "leak"):
+    two = (
+        f"This sheet and that of {case.title(case.ids[1])}"
+        if len(case.subjects) == 1
+        else "The sheets"
+    )
+    same = f"{two} have the same answer on {matches} of the {compared} items that both answered"
+    if link.kind in ("ring", "leak") and case.group is not None:
         yield f"{same}. The two may be linked only through other members, and may never have met."
     elif link.kind in INDICES:
         yield f"{same}. The published index {INDICES[link.kind].title} decided."
@@ -137,16 +164,19 @@ def rests_on(case: Case, pairs: list[SideBySide], shared: list[SideBySide]) -> I
             "places that both filled in. It is those letters that count."
         )
         yield from _on_run(pairs, least=10)
-    elif link.kind == "run":
+    elif link.rests_on == "run":
         yield from _on_run(pairs, least=0, reason=True)
         yield f"{same}. That total may be ordinary: the evidence is that so many stand together."
     else:
-        yield f"{same}{', so the sheets are identical' if link.kind == 'identical' else ''}."
+        yield f"{same}{', so they are identical' if link.kind == 'identical' else ''}."
         yield from _on_wrong(pairs)
     if link.kind == "times":
         yield "The two also spent alike times on those items, and that adds to the evidence."
     if len(pairs) > 1:
         yield f"The evidence is added up over the {len(pairs)} exams that both sat."
+    if shared and len(case.subjects) == 1 and (chance := _chances(case)[1]) is not None:
+        among = f"{words.unit(len(case.course.exams))}s"
+        yield f"Apart from this pair, the sheet fits a group that is {words.one_in(chance, among)}."
     if link.placement and case.group is not None:
         yield (
             f"The two {words.sat(link.placement)}. Such pairs are few, so less agreement "
@@ -171,9 +201,9 @@ def _on_wrong(pairs: list[SideBySide]) -> Iterator[str]:
     keyed = any(pair.keyed for pair in pairs)
     rare = sorted((row for pair in pairs for row in pair.rarities), key=lambda row: row.share)
     if rare and rare[0].others:
-        what = counted(len(rare), "shared wrong answer") if keyed else "rarely chosen answers"
+        what = counted(len(rare), "wrong answer") if keyed else "some rare ones"
         yield (
-            f"Most of the weight lies in the {what}, since many people share right ones. The "
+            f"A match counts for more the fewer people gave that answer. The two share {what}; the "
             f"rarest was given by {rare[0].others} other people."
         )
     elif keyed and not rare:
@@ -182,16 +212,8 @@ def _on_wrong(pairs: list[SideBySide]) -> Iterator[str]:
 
 def _on_group(case: Case, shared: list[SideBySide]) -> Iterator[str]:
     items, wrong = sum(len(s.answers) for s in shared), sum(s.shared_wrong for s in shared)
+    said = f"The sheet that the group shares has {counted(items, 'answer')}"
     if len(case.subjects) == 1:
-        matches = sum(sheet.matches for sheet in shared)
-        including = f", including {counted(wrong, 'wrong one')}" if wrong else ""
-        yield (
-            f"The group has {counted(items, 'answer')} in common, and this person gave {matches} "
-            f"of them{including}."
-        )
-    else:
-        yield (
-            f"The group has {counted(items, 'answer')} in common"
-            f"{f', {wrong} of them wrong' if wrong else ''}."
-        )
-    yield "It is the same answers on so many sheets that chance does not explain."
+        said += f", and this person gave {sum(sheet.matches for sheet in shared)} of them"
+    yield f"{said}, including {counted(wrong, 'wrong one')}." if wrong else f"{said}."
+    yield "The evidence is that several people keep giving the same answers that few others gave."

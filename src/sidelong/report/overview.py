@@ -25,7 +25,7 @@ _WHERE = {
     "same group": "within a room or group",
     "anywhere": "from anybody else",
 }
-_SAMPLED_SHEETS = 1_000
+_SAMPLED_SHEETS, _LONGEST_ID_SHOWN = 1_000, 30
 
 
 class Lead(NamedTuple):
@@ -60,7 +60,11 @@ def larger_groups(found: Findings) -> list[pl.DataFrame]:
 
 
 def titles(members: pl.DataFrame) -> list[str]:
-    return [f"{name} ({id_})" if name else id_ for id_, name in members["id", "name"].rows()]
+    """Names with their ids, but for ids as long as an e-mail address."""
+    return [
+        f"{name} ({id_})" if name and len(id_) <= _LONGEST_ID_SHOWN else name or id_
+        for id_, name in members["id", "name"].rows()
+    ]
 
 
 def leads(found: Findings, most: int) -> Iterator[Lead]:

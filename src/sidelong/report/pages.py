@@ -43,7 +43,10 @@ class Table(NamedTuple):
     rows: list[Sequence[Cell]]
 
     def without_empty_columns(self) -> Table:
-        used = [any(row[n].text not in (None, "") for row in self.rows) for n in range(len(self.columns))]
+        used = [
+            any(row[n].text not in (None, "") for row in self.rows)
+            for n in range(len(self.columns))
+        ]
         rows: list[Sequence[Cell]] = [list(compress(row, used)) for row in self.rows]
         return Table(dict(compress(self.columns.items(), used)), rows)
 
@@ -94,6 +97,8 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals.update(words=words, counted=counted, people=people, listing=listing, version=__version__)
+    environment.globals.update(
+        words=words, counted=counted, people=people, listing=listing, version=__version__
+    )
     environment.filters["number"] = "{:,}".format
     return environment

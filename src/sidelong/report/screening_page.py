@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import chain
 
 import numpy as np
 import polars as pl
-from markupsafe import Markup
 
 from sidelong.data.exam import BLANK, Exam
 from sidelong.decide.findings import Findings
@@ -134,7 +132,9 @@ def _seated(seats: pl.DataFrame, flagged: pl.DataFrame) -> list[tuple[int, list[
             rows["group"][0],
             [
                 f"{title} at row {row}, seat {seat}"
-                for title, row, seat in zip(overview.titles(rows), *rows["row", "seat"], strict=True)
+                for title, row, seat in zip(
+                    overview.titles(rows), *rows["row", "seat"], strict=True
+                )
             ],
         )
         for rows in members.partition_by("group")

@@ -77,17 +77,20 @@ class Sheets:
         counts = (np.bincount(m[m >= 0], minlength=1) for m in self._by_item[:, members])
         return [int(n.argmax()) if 2 * n.max() > len(members) else BLANK for n in counts]
 
+    def any_wrong(self, marks: list[int]) -> bool:
+        return any(self._agreement(item, m, m) == SAME_WRONG for item, m in enumerate(marks))
+
     def beside_sheet(
         self, marks: list[int], members: NDArray[np.integer], person: int | None
     ) -> tuple[list[Answers], list[int]]:
         """A person beside a group's sheet, and how many members gave each of its answers."""
         rows, counts = [], []
         for item in range(self.exam.n_items) if person is None else self._order(person):
-            if (mark := marks[item]) >= 0:
+            mark, theirs = marks[item], self._by_item[item, members]
+            if mark >= 0 and (gave := int((theirs == mark).sum())) > 1:
                 own = mark if person is None else int(self.exam.answers[person, item])
-                theirs = self._by_item[item, members]
-                counts.append(int((theirs == mark).sum()))
-                rows.append(self._answers(item, own, mark, counts[-1], int((theirs >= 0).sum())))
+                counts.append(gave)
+                rows.append(self._answers(item, own, mark, gave, int((theirs >= 0).sum())))
         return rows, counts
 
     def printed(self, person: int) -> dict[int, tuple[str | None, list[str]]]:

@@ -22,14 +22,13 @@ from sidelong.report.sheets import (
     SAME_RIGHT,
     SAME_WRONG,
     Answers,
-    Sheets,
     by_printed_position,
     runs_of_matches,
 )
 
-PRINTED = "printed letters"
+PRINTED, LATER_ATTEMPT = "printed letters", "later attempt"
 _LONG_RUN, _SHORTEST_MARKED_RUN = 10, 5
-_GRID_LABEL, _GRID_ITEM, _LONGEST_TEXT = 3, 5, 140  # characters
+_GRID_LABEL, _GRID_ITEM, _LONGEST_TEXT = 3, 5, 220  # characters
 _NO_ANSWER = {None: "-", "double mark": "*", "not shown": "/"}
 _STYLES = {SAME_RIGHT: "r", SAME_WRONG: "w", SAME: "s"}
 _MOST_COUNTED = 999  # among more people, shares are shown in place of counts
@@ -185,7 +184,7 @@ class SideBySide:
             return f"item {self.label(place)}" if self.case.copy.hide_questions else name
         if self.case.copy.hide_questions:
             return f"item {self.label(place)}"
-        return f"{self.label(place)}. {words.shortened(name, _LONGEST_TEXT)}"
+        return f"{self.label(place)}. {words.clipped(name, _LONGEST_TEXT)}"
 
     @cached_property
     def _stemless(self) -> list[str]:
@@ -201,7 +200,7 @@ class SideBySide:
     def _text(self, text: str | None) -> str:
         if text is None:
             return ""
-        return _short(text) if self.case.copy.hide_questions else words.shortened(text, _LONGEST_TEXT)
+        return _short(text) if self.case.copy.hide_questions else words.clipped(text, _LONGEST_TEXT)
 
     def _others(self, answers: Answers, *, whole: bool) -> str:
         if answers.agreement not in (SAME_WRONG, SAME) or answers.share is None:
@@ -213,13 +212,17 @@ class SideBySide:
 
 def pair_sheets(case: Case) -> list[SideBySide]:
     """The case's two people, in each exam that both sat."""
-    if len(case.ids) != 2:
+    if len(case.ids) != 2 or (case.link and case.link.kind == LATER_ATTEMPT):
         return []
     firsts, seconds = map(case.records.sheets_of, case.ids)
     shown = []
-    for first, second in ((firsts[number], seconds[number]) for number in firsts if number in seconds):
+    for first, second in (
+        (firsts[number], seconds[number]) for number in firsts if number in seconds
+    ):
         as_printed = case.link is not None and case.link.kind == PRINTED
-        printed = first.sheets is not second.sheets or (as_printed and _booklets_differ(first, second))
+        printed = first.sheets is not second.sheets or (
+            as_printed and _booklets_differ(first, second)
+        )
         if printed:
             answers = by_printed_position(first.sheets, first.place, second.sheets, second.place)
         else:
@@ -231,7 +234,9 @@ def pair_sheets(case: Case) -> list[SideBySide]:
 def group_sheets(case: Case, shared: pl.DataFrame) -> Iterator[SideBySide]:
     """The sheet that the case's group shares, beside the subject's if the case is one person's.
 
-    `shared` is what the search found. Without it, the sheet is what most members answered.
+    It is what most members answered. `shared`, which the search found, may be one member's own
+    sheet and would make that member look like the source. It serves for a key to part of the
+    exam, and for a group so loose that no wrong answer has a majority.
     """
     assert case.group is not None
     records, ids = case.records, case.group["id"].to_list()
@@ -245,7 +250,7 @@ def group_sheets(case: Case, shared: pl.DataFrame) -> Iterator[SideBySide]:
                 continue
             version = None if exam.version is None else sheets.exam.version_names[0]
             marks = sheets.most_chosen(members)
-            if shared.height:
+            if shared.height and (case.group["kind"][0] == "leak" or not sheets.any_wrong(marks)):
                 marks = _marks(shared, exam, name_in(case.course, exam), version)
             answers, counts = sheets.beside_sheet(marks, members, sheet.place if sheet else None)
             if answers:
@@ -253,7 +258,9 @@ def group_sheets(case: Case, shared: pl.DataFrame) -> Iterator[SideBySide]:
                 yield SideBySide(case, exam, answers, members=gave, version=version)
 
 
-def _marks(shared: pl.DataFrame, exam: Exam, exam_name: str | None, version: str | None) -> list[int]:
+def _marks(
+    shared: pl.DataFrame, exam: Exam, exam_name: str | None, version: str | None
+) -> list[int]:
     given = {
         item: answer
         for name, theirs, item, answer in shared["exam", "version", "item", "answer"].rows()

@@ -41,12 +41,12 @@ def one_in(chance: float, among: str = "exams") -> str:
     """A chance as a frequency, never rounded to something rarer.
 
     >>> one_in(0.00037), one_in(1e-18), one_in(0.8, "pairs")
-    ('about 1 in 2,700 exams', 'rarer than 1 in a million exams', 'common among pairs')
+    ('about 1 in 2,700 exams', 'rarer than 1 in a million exams', 'common among honest pairs')
     """
     if chance < RAREST:
         return f"rarer than 1 in a million {among}"
     if chance > _COMMON:
-        return f"common among {among}"
+        return f"common among honest {among.removeprefix('honest ')}"
     times = math.floor(1 / chance + 1e-6)
     step = 10 ** max(len(str(times)) - 2, 0)
     return f"about 1 in {times // step * step:,} {among}"

@@ -130,6 +130,8 @@ def _show_pair(result: Any) -> None:
         )
     else:
         say(f"Same answer on {result.matches} of the {result.compared} items that both answered.")
+    for sentence in grounds.refiled(case):
+        say(sentence, style="yellow")
     if result.scores is not None:
         say("Scores: {} and {}.".format(*result.scores))
 
