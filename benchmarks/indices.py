@@ -1,7 +1,6 @@
 """Time every pair index on all pairs, beside R's aberrance where that is installed.
 
 python benchmarks/indices.py [--rscript "COMMAND"] [--people 500 5000]
-
 """
 
 import argparse

@@ -37,7 +37,7 @@ class SecureSitting(NamedTuple):
 
 
 def reads_baseline(command: Command) -> Command:
-    """Put above `reads_exams`, this fills the command's parameter `baseline` with a SecureSitting."""
+    """Put above `reads_exams`, this gives the command's `baseline` a SecureSitting."""
     parameters = dict(inspect.signature(command).parameters)
     about = "A secure sitting of the same people, in place of --suspect-items."
     parameters["baseline"] = _option("baseline", Path | None, "FILE", about)
