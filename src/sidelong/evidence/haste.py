@@ -15,7 +15,7 @@ from sidelong.evidence.kinds import Group
 from sidelong.evidence.rings import Rings
 from sidelong.models.honest.sheets import Floats, Mask
 from sidelong.models.lognormal import Lognormal
-from sidelong.models.timing import SAMPLE, Screens
+from sidelong.models.timing import Screens, timed_sample
 from sidelong.statistics.times import time_gain
 
 # Times stake only this share, so those that tell nothing cost a p-value at most a quarter more.
@@ -52,8 +52,9 @@ def haste(baseline: Baseline, items: Mask, rows: Rows) -> Floats:
     It rests on their rank among the other people, so it holds whatever the law of honest times.
     """
     exam = baseline.paper.exam
-    others = baseline.ordinary[~np.isin(baseline.ordinary, rows)][:SAMPLE]
-    if exam.times is None or not len(others):
+    assert exam.times is not None
+    others = timed_sample(exam.times, baseline.ordinary[~np.isin(baseline.ordinary, rows)])
+    if not len(others):
         return np.zeros(len(rows))
     screens = Screens.of(exam.times[others])
     inside = screens.total(items[None])[0] > 0

@@ -17,7 +17,7 @@ from sidelong.compute.pairs import Rows
 from sidelong.evidence.baseline import Baseline
 from sidelong.models.honest.curves import batches
 from sidelong.models.honest.sheets import Floats, Mask
-from sidelong.models.timing import SAMPLE, Timed, Timing, student_density
+from sidelong.models.timing import Timed, Timing, student_density, timed_sample
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,9 @@ class KeepingTime:
     """Rows are those of the baseline's paper."""
 
     def __init__(self, baseline: Baseline, timing: Timing) -> None:
+        assert timing.exam.times is not None
         self._baseline, self.timing = baseline, timing
-        self._sample = baseline.ordinary[:SAMPLE]
+        self._sample = timed_sample(timing.exam.times, baseline.ordinary)
 
     def log_ratio(self, a: Rows, b: Rows) -> Floats:
         found = np.empty(len(a))

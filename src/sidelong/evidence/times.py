@@ -13,9 +13,8 @@ from sidelong.evidence.agreement import Agreement
 from sidelong.evidence.context import Context
 from sidelong.evidence.keeping_time import KeepingTime
 from sidelong.evidence.kinds import PairEvidence, Weighed
-from sidelong.models.timing import Timing
+from sidelong.models.timing import FEWEST_SCREENS, Timing
 
-FEWEST_SCREENS = 5
 # Times count only for pairs whose answers are among the closest: this share, and so many at most.
 _CLOSEST_SHARE, _MOST_WEIGHED = 0.05, 30_000
 

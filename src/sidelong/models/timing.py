@@ -33,6 +33,7 @@ class _Tuning:
 
 TUNING = _Tuning()
 SAMPLE = 2_000
+FEWEST_SCREENS = 5
 _SHARING_SAMPLE = 300
 _UNSHARED = 0.02  # the most of their variance that differs between two parts of one screen
 _FARTHEST = 2.5  # log times beyond it count as it when they predict others
@@ -62,9 +63,18 @@ class Screens(NamedTuple):
             return values.astype(np.float32)
         return values @ np.eye(len(self.first), dtype=np.float32)[self.of_item]
 
+    def order(self, exam: Exam, rows: Rows) -> Rows:
+        """(people, screens): the screen that each saw first, second, ..."""
+        if not exam.booklets:
+            return np.broadcast_to(np.arange(len(self.first)), (len(rows), len(self.first)))
+        seen_at = np.argsort(exam.booklets.item_order[exam.booklets.of_person[rows]], axis=1)
+        return np.argsort(seen_at[:, self.first], axis=1)
+
     def log_times(self, times: Floats) -> Floats:
         """(people, screens), NaN where unknown."""
         logs = _logs(times)
+        if len(self.first) == len(self.of_item):
+            return logs
         with np.errstate(invalid="ignore"):
             return self.total(np.nan_to_num(logs)) / self.total(~np.isnan(logs))
 
@@ -109,7 +119,7 @@ class Timing:
     def fit(cls, exam: Exam, rows: Rows) -> Timing:
         """Fit to the people in `rows`, of whom the first must be a fair sample."""
         assert exam.times is not None
-        rows = rows[(exam.times[rows[: 5 * SAMPLE]] > 0).any(axis=1).nonzero()[0][:SAMPLE]]
+        rows = timed_sample(exam.times, rows)
         screens = Screens.of(exam.times[rows])
         logs = screens.log_times(exam.times[rows])
         medians = _medians(logs)
@@ -155,17 +165,18 @@ class Timing:
 
     def _around(self, rows: Rows, tame: Floats, known: Mask, speeds: Floats) -> Floats:
         """The mean log time on the screens that each person saw just before and after."""
-        booklets = self.exam.booklets
-        order = np.broadcast_to(np.arange(tame.shape[1]), tame.shape)
-        if booklets:
-            seen_at = np.argsort(booklets.item_order[booklets.of_person[rows]], axis=1)
-            order = np.argsort(seen_at[:, self.screens.first], axis=1)
+        order = self.screens.order(self.exam, rows)
         steps = np.abs(np.subtract.outer(*[np.arange(tame.shape[1])] * 2))
         weights = (TUNING.reach**steps * ((steps > 0) & (steps < 20))).astype(np.float32)
         sums, counts = np.empty((2, *tame.shape), dtype=np.float32)
         for values, found in ((tame, sums), (known, counts)):
             np.put_along_axis(found, order, np.take_along_axis(values, order, 1) @ weights, axis=1)
         return (sums + 0.3 * speeds) / (counts + 0.3)
+
+
+def timed_sample(times: Floats, rows: Rows) -> Rows:
+    """The first of these people who have any time."""
+    return rows[(times > 0).any(axis=1)[rows]][:SAMPLE]
 
 
 def student_density(values: Floats, freedom: float) -> Floats:
