@@ -69,5 +69,5 @@ def _each_sheet(given: Any) -> list[Any]:
 
 def _is_sheet(value: Any) -> bool:
     if isinstance(value, str):
-        return len(value) > _LONGEST_ANSWER and " " not in value.strip() or "." in value[-6:-2]
+        return len(value) > _LONGEST_ANSWER and (" " not in value or "." in value[-6:-2])
     return isinstance(value, PathLike) or hasattr(value, "__len__")

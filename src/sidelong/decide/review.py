@@ -57,7 +57,10 @@ def review(
     signs = _with_worth(gathered, people)
     flagged = groups.select("person", "p_adjusted")
     signs = signs.filter(
-        ~(pl.col("reason").str.starts_with("near_") & pl.col("person").is_in(groups["person"].implode()))
+        ~(
+            pl.col("reason").str.starts_with("near_")
+            & pl.col("person").is_in(groups["person"].implode())
+        )
     )
     standing = signs.group_by("person").agg(
         pl.col("worth").sort().sum().round(6), rare=pl.col("log_rare").min() <= log(level)
@@ -91,7 +94,9 @@ def worded(reasons: pl.DataFrame) -> pl.DataFrame:
     distinct = table.select(facts).unique()
     words = pl.Series([_words(**row) for row in distinct.iter_rows(named=True)], dtype=pl.String)
     return (
-        table.join(distinct.with_columns(words=words), facts, nulls_equal=True, maintain_order="left")
+        table.join(
+            distinct.with_columns(words=words), facts, nulls_equal=True, maintain_order="left"
+        )
         .group_by("id", "review_rank", maintain_order=True)
         .agg(reasons=pl.col("words").str.join(" "))
     )

@@ -28,7 +28,9 @@ def at_the_same_time(sittings: pl.DataFrame) -> tuple[Rows, Rows]:
     # A tree cannot divide equal points, and a deadline makes thousands of them.
     order = np.lexsort(moments.T)
     rows, moments = rows[order], moments[order]
-    spare = np.append(np.zeros(most + 2, bool), (moments[most + 2 :] == moments[: -most - 2]).all(1))
+    spare = np.append(
+        np.zeros(most + 2, bool), (moments[most + 2 :] == moments[: -most - 2]).all(1)
+    )
     rows, moments = rows[~spare[: len(rows)]], moments[~spare[: len(rows)]]
     gaps, nearest = KDTree(moments).query(
         moments, most + 2, p=np.inf, distance_upper_bound=_WINDOWS[0] + 1

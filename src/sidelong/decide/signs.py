@@ -68,7 +68,9 @@ class _Gathering:
             if (kept := np.broadcast_to(log_rare <= self._level, len(rows))).any():
                 numbers = (np.broadcast_to(x, len(rows))[kept] for x in (log_rare, *values))
                 columns = (people[rows[kept]], reason, exam, *numbers)
-                self.signs.append(pl.DataFrame(dict(zip(_SIGNS, columns, strict=True))).cast(_SIGNS))
+                self.signs.append(
+                    pl.DataFrame(dict(zip(_SIGNS, columns, strict=True))).cast(_SIGNS)
+                )
 
     def near_misses(self, evidence: list[Evidence], verdicts: Verdicts) -> None:
         """Chance gives as many pairs as a pair's least alpha, and each has two people."""
@@ -82,7 +84,11 @@ class _Gathering:
 
     def of_exam(self, number: int, context: Context) -> None:
         papers = [paper for paper in self._plan.papers if paper.number == number]
-        keyed = [(p, rough_model(p.exam)) for p in papers if p.exam.keys is not None and p.exam.keys.any()]
+        keyed = [
+            (p, rough_model(p.exam))
+            for p in papers
+            if p.exam.keys is not None and p.exam.keys.any()
+        ]
         for paper, model in keyed:
             self.add(in_answers(paper.exam, model), paper.people, paper.exam_name)
         for paper in papers:
@@ -105,7 +111,9 @@ class _Gathering:
 
         suspect = context.extras.suspect_items[paper.number]
         try:
-            signs, table = on_suspect_items(paper.exam, suspect, context.engine.for_samples.scheduler)
+            signs, table = on_suspect_items(
+                paper.exam, suspect, context.engine.for_samples.scheduler
+            )
         except SidelongError as refusal:
             self.notes.append(paper.note(Note("review.no_gain", note=refusal.note)))
             return
@@ -129,7 +137,9 @@ class _Gathering:
                 note = Note("review.in_room", people=ids, items=items, note=note, room=room)
             self.notes.append(paper.note(note))
             options = exam.options[block.first : block.stop]
-            answers = [labels[answer] for labels, answer in zip(options, block.answers, strict=True)]
+            answers = [
+                labels[answer] for labels, answer in zip(options, block.answers, strict=True)
+            ]
             table = pl.select(
                 version=pl.lit(paper.version, pl.String),
                 centre=pl.lit(room, pl.String),

@@ -10,20 +10,19 @@ from math import log
 import numpy as np
 import polars as pl
 
-from sidelong.compute.blocks import Scheduler
 from sidelong.compute.pairs import Rows
 from sidelong.data.exam import BLANK
 from sidelong.data.notes import Note
 from sidelong.evidence.agreement import Agreement
-from sidelong.evidence.baseline import Baseline, safety_margin
-from sidelong.evidence.circles import Answers
+from sidelong.evidence.baseline import Baseline
 from sidelong.evidence.context import Context
 from sidelong.evidence.haste import haste, staked
 from sidelong.evidence.kinds import PersonEvidence
+from sidelong.evidence.ring_candidates import Answers
 from sidelong.evidence.sheet_tail import log_tail
-from sidelong.models.honest.curves import batches, completed_key
+from sidelong.models.honest.curves import batches
 from sidelong.models.honest.model import HonestModel, fit_honest_model
-from sidelong.models.honest.sheets import Floats, Sheets, chance_of, option_counts, sheets_of
+from sidelong.models.honest.sheets import Floats, Sheets, chance_of
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,7 @@ def posted_sheets(context: Context, agreements: list[Agreement]) -> list[PostedS
                 versions = context.course.exams[exam].version
                 sheet = answers[0 if versions is None else versions[baseline.paper.rows[0]]]
                 if sheet.max() >= 0:
-                    found.append(PostedSheet(baseline, sheet, number, context.engine.scheduler))
+                    found.append(PostedSheet(baseline, sheet, number))
     if not any(each.n_wrong > 1 for each in found):
         for each in found:
             each.weight = _WEIGHT_IF_BLIND
@@ -63,15 +62,13 @@ def posted_sheets(context: Context, agreements: list[Agreement]) -> list[PostedS
 class PostedSheet(PersonEvidence):
     name, weight = "posted", _WEIGHT
 
-    def __init__(self, baseline: Baseline, sheet: Answers, number: int, scheduler: Scheduler) -> None:
-        self._baseline, self._number, self._scheduler = baseline, number, scheduler
+    def __init__(self, baseline: Baseline, sheet: Answers, number: int) -> None:
+        self._baseline, self._number = baseline, number
         self.people, self._posted = baseline.paper.people, sheet
-        # Not the baseline's sheets, in which a much-used sheet may be struck out as a lesson.
-        self._sheets, self._options = sheets, options = sheets_of(baseline.paper.exam)
+        self._sheets, self._options = sheets, options = baseline.fit.sheets, baseline.fit.options
         kept = options.numbers == sheet[:, None]
         self._sheet = np.where(kept.any(axis=1), kept.argmax(axis=1), BLANK).astype(np.int8)
-        usual = completed_key(options.key, option_counts(sheets.answers, options.key.shape[1]))
-        self._wrong = (self._sheet >= 0) & ~usual[np.arange(len(sheet)), self._sheet]
+        self._wrong = (self._sheet >= 0) & ~baseline.fit.usual[np.arange(len(sheet)), self._sheet]
         self.n_wrong = int(self._wrong.sum())
         answered = (sheets.answers >= 0) & (self._sheet >= 0)
         same = answered & (sheets.answers == self._sheet)
@@ -98,7 +95,10 @@ class PostedSheet(PersonEvidence):
     def details(self, a: Rows, b: Rows) -> dict[str, pl.DataFrame]:
         paper = self._baseline.paper
         exam, items = paper.exam, np.flatnonzero(self._posted >= 0)
-        which = {"exam": pl.lit(paper.exam_name, pl.String), "sheet": pl.lit(self._number, pl.Int64)}
+        which = {
+            "exam": pl.lit(paper.exam_name, pl.String),
+            "sheet": pl.lit(self._number, pl.Int64),
+        }
         people = pl.DataFrame({"id": exam.ids}).with_columns(
             **which, **self._counts, wrong_on_sheet=self.n_wrong, log10_p=self._log_p / log(10)
         )
@@ -130,7 +130,7 @@ class PostedSheet(PersonEvidence):
 
     @property
     def _too_many_hold(self) -> bool:
-        others = np.isin(self._baseline.eligible, self._holders, invert=True).sum()
+        others = np.isin(self._baseline.fit.eligible, self._holders, invert=True).sum()
         return bool(len(self._holders) > 1 and others < _FEWEST_OTHERS)
 
     @cached_property
@@ -140,9 +140,10 @@ class PostedSheet(PersonEvidence):
         level = log(TUNING.least_refitted_p / len(self.people))
         for _ in range(_MOST_FITS):
             model = baseline.model
-            if len(aside) > 1 or baseline.lessons:
-                rows = baseline.eligible[~np.isin(baseline.eligible, aside)][:_FITTED]
-                model = fit_honest_model(self._sheets, self._options, rows, self._scheduler)
+            if len(aside) > 1:
+                rows = baseline.fit.eligible[~np.isin(baseline.fit.eligible, aside)][:_FITTED]
+                model = fit_honest_model(self._sheets, self._options, rows, baseline.fit.scheduler)
+                model = model.with_links(self._sheets, rows)
             log_p = self._everybody(model)
             if len(aside) < 2 or (log_p[aside] <= level).all():
                 break
@@ -168,5 +169,4 @@ class PostedSheet(PersonEvidence):
             for items in (on, self._wrong)
         )
         log_p = np.maximum(whole, in_wrong - min(TUNING.most_from_right, 2 * self.n_wrong))
-        margin = safety_margin(len(self.people), keyed=self._baseline.paper.exam.keys is not None)
-        return np.minimum(log_p + log(margin), 0)
+        return np.minimum(log_p + self._baseline.log_margin, 0)

@@ -33,7 +33,9 @@ def log_tail(chances: Floats, same: Mask, answered: Mask, wrong: Mask) -> Floats
     missing[..., 0] = _WEIGHTS / _WEIGHTS.sum()
     log_scale = np.zeros(len(chances))
     for item, leans in enumerate(wrong):
-        odds = (chances[:, item] / (1 - chances[:, item]))[:, None] * np.exp(LEANING * leans * _NODES)
+        odds = (chances[:, item] / (1 - chances[:, item]))[:, None] * np.exp(
+            LEANING * leans * _NODES
+        )
         miss = 1 / (1 + odds[..., None])
         after_miss = shifted[people, :, np.maximum(width - steps[:, item], 0)]
         missing += miss * (after_miss - missing)

@@ -40,6 +40,10 @@ class TimedAgreement(PairEvidence):
             self._closest(sets)  # first, so that the narrower search on answers need not be run
 
     @property
+    def counts(self) -> dict[str, int]:
+        return self._agreement.counts
+
+    @property
     def searched_rows(self) -> Rows:
         return self._agreement.searched_rows
 
@@ -59,8 +63,8 @@ class TimedAgreement(PairEvidence):
         return Weighed(log_p, log_p_near, np.full(len(a), self.name), answers.identical)
 
     def describe(self, a: Rows, b: Rows) -> pl.DataFrame:
-        log10_p = self.weigh(a, b).log_p / log(10)
-        return self._agreement.describe(a, b).with_columns(log10_p=log10_p)
+        log10_p = pl.col("log10_p") - pl.Series(self._keeping.log_ratio(a, b) / log(10))
+        return self._agreement.describe(a, b).with_columns(log10_p.clip(upper_bound=0))
 
     def details(self, a: Rows, b: Rows) -> dict[str, pl.DataFrame]:
         paper = self._agreement.baseline.paper

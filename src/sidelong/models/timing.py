@@ -147,7 +147,9 @@ class Timing:
             expected = np.einsum("psk,sk->ps", self._predictors(rows[batch], logs), self.slopes)
             errors = (logs - expected) / self.widths
             sizes, known = np.minimum(np.nan_to_num(np.abs(errors)), 4), ~np.isnan(logs)
-            own = (_others(sizes) + TUNING.pseudo_screens) / (_others(known) + TUNING.pseudo_screens)
+            own = (_others(sizes) + TUNING.pseudo_screens) / (
+                _others(known) + TUNING.pseudo_screens
+            )
             found.logs[batch], found.residuals[batch] = logs, errors / own
             found.widths[batch] = self.widths * own
         return found

@@ -11,8 +11,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from sidelong.report import words
-from sidelong.wording import counting
 from sidelong.report.svg import CALM, FLAG, INK, MUTED, PALE, RULE, Canvas, Figure, Point
+from sidelong.wording import counting
 
 Counts = NDArray[np.integer]
 PERCENTS = {fifth / 5: f"{fifth / 5:.0%}" for fifth in range(6)}

@@ -38,7 +38,9 @@ def plant_in_step(
     counts = np.full(len(copiers), round(share * shape[1]))
     copied = scattered_items(np.ones(shape, dtype=np.bool_), counts, rng)[:, screens.of_item]
     answers, times = exam.answers.copy(), exam.times.copy()
-    answers[copiers] = np.where(copied & (answers[sources] >= 0), answers[sources], answers[copiers])
+    answers[copiers] = np.where(
+        copied & (answers[sources] >= 0), answers[sources], answers[copiers]
+    )
     if lag is not None:
         theirs = times[sources] * np.exp(rng.normal(0, lag, shape))[:, screens.of_item]
         times[copiers] = np.where(copied & (theirs > 0), theirs, times[copiers])

@@ -84,7 +84,10 @@ def _likely_blocks(answers: np.ndarray, room: Rows, options: int) -> tuple[np.nd
             excess = (rel_entr(share, chance) + rel_entr(1 - share, 1 - chance)) * (share > chance)
             excess *= np.minimum(sizes[some], _MOST_COUNTED)
             better = excess > promise[some]
-            promise[some[better]], windows[some[better]] = excess[better], (item + 1 - length, item + 1)
+            promise[some[better]], windows[some[better]] = (
+                excess[better],
+                (item + 1 - length, item + 1),
+            )
     return sheets, promise, windows
 
 
@@ -120,7 +123,8 @@ class _People(NamedTuple):
         if not _most(holds.sum(), people):
             return -np.inf
         right, tried = (
-            each.sum(axis=1) - each[:, first:stop].sum(axis=1) for each in (self.right, self.answered)
+            each.sum(axis=1) - each[:, first:stop].sum(axis=1)
+            for each in (self.right, self.answered)
         )
         skill = np.log((right + 1) / (tried - right + 1))
         offsets = (skill - skill.mean())[:, None] * self.right[holds.argmax(), first:stop]
@@ -137,6 +141,8 @@ def _log_likelihood(same: Mask, counted: Mask, offsets: Floats) -> float:
     for _ in range(6):
         chances = expit(levels + offsets)
         information = (chances * (1 - chances) * counted).sum(axis=0) + 0.25
-        levels += np.clip((((same - chances) * counted).sum(axis=0) - levels / 4) / information, -2, 2)
+        levels += np.clip(
+            (((same - chances) * counted).sum(axis=0) - levels / 4) / information, -2, 2
+        )
     terms = log_expit(np.where(same, 1, -1) * (levels + offsets)) * counted
     return float(terms.sum() - (levels**2 / 8 + np.log(4 * information) / 2).sum())

@@ -26,7 +26,9 @@ class Sign(NamedTuple):
     usual: Floats | float = np.nan
 
 
-def log_common(values: Floats, reference: Floats | None = None, *, standard: bool = False) -> Floats:
+def log_common(
+    values: Floats, reference: Floats | None = None, *, standard: bool = False
+) -> Floats:
     """How rare each of some deviates is, by an exponential tail fitted to most of the exam.
 
     The top tenth has no say in it, so a few who stand out do not hide each other. Deviates that

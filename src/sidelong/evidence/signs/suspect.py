@@ -35,4 +35,6 @@ def on_suspect_items(
     in_times = in_times.cast(pl.Float64)
     if exam.times is not None:
         signs.append(Sign("gain_in_time", rows, log_common(in_times.to_numpy(), standard=True)))
-    return signs, table.select(*_COLUMNS, signed_lr_times=in_times).sort("log10_p", "id", nulls_last=True)
+    return signs, table.select(*_COLUMNS, signed_lr_times=in_times).sort(
+        "log10_p", "id", nulls_last=True
+    )
