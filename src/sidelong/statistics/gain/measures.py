@@ -12,7 +12,6 @@ import numpy as np
 
 from sidelong.compute.blocks import Scheduler
 from sidelong.data.arguments import one_of
-from sidelong.statistics.gain.parts import Subtest
 from sidelong.models.abilities import (
     SEARCH_GRID,
     WITHIN_BOUNDS,
@@ -23,7 +22,8 @@ from sidelong.models.abilities import (
     summed_over_answers,
 )
 from sidelong.models.likelihood import Likelihood, people_at_once
-from sidelong.models.model import Answers, Floats, Model
+from sidelong.models.model import Floats
+from sidelong.statistics.gain.parts import Subtest
 
 GRID = SEARCH_GRID[WITHIN_BOUNDS]
 SCORES = (

@@ -24,8 +24,8 @@ from sidelong.models.abilities import (
     summed_over_answers,
 )
 from sidelong.models.model import Floats, Model
-from sidelong.statistics.gain.parts import Subtest
 from sidelong.statistics.gain.copies import honest_people
+from sidelong.statistics.gain.parts import Subtest
 
 SIMULATED_PEOPLE = 100_000
 _TRUSTED_COUNT = 100  # simulated people beyond a deviate for their share to be its p-value
