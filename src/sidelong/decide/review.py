@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from math import log
 from typing import NamedTuple
 
@@ -23,20 +22,17 @@ ODDITIES = (
     *("misfit", "accuracy_rose", "accuracy_fell", "uneven_times", "sped_up", "slowed"),
     *("rapid_guessing", "same_time"),
 )
-
-
-@dataclass(frozen=True)
-class _Tuning:
-    """Chosen beforehand, and fitted to no exam."""
-
-    # Each reason adds log(1 + weight / how common it is) to a person's standing.
-    weight: float = 0.05
-    weight_of_oddity: float = 0.005
-    listed: float = 0.01  # one reason so rare puts somebody on the list
-    most_listed: int = 1_000  # honest people for one reason, which bounds that in a large exam
-
-
-TUNING = _Tuning()
+# Each reason adds log(1 + weight / how common it is) to a person's standing. Fitted to no exam.
+_USUAL_WEIGHT = 0.05
+_WEIGHTS = {
+    **dict.fromkeys(ODDITIES, 0.005),
+    "near_pair": 0.025,  # one of the two may be only the source
+    "fast": 0.2,  # it is measured against everybody, so cheats make each other look common
+}
+_RARE = 0.01  # one reason so rare puts somebody on the list
+_MOST_HONEST = 1_000  # listed for any one reason, which makes that rarer in a large exam
+_MENTIONED = 5  # times as common, a reason still counts beside others
+_RAREST_STATED = 10_000  # no tail was checked beyond it
 
 
 class Review(NamedTuple):
@@ -52,8 +48,8 @@ def review(
 ) -> Review:
     """`groups` is the table of flagged people, who lead the list."""
     people = len(plan.course.ids)
-    level = min(TUNING.listed, TUNING.most_listed / people)
-    gathered = gather(plan, context, evidence, verdicts, level * TUNING.weight / TUNING.listed)
+    level = min(_RARE, _MOST_HONEST / people)
+    gathered = gather(plan, context, evidence, verdicts, level * _MENTIONED)
     signs = _with_worth(gathered, people)
     flagged = groups.select("person", "p_adjusted")
     signs = signs.filter(
@@ -68,7 +64,7 @@ def review(
     standing = standing.join(flagged, on="person", how="full", coalesce=True).filter(
         pl.col("p_adjusted").is_not_null()
         | pl.col("rare")
-        | (pl.col("worth") >= np.log1p(TUNING.weight / level))
+        | (pl.col("worth") >= np.log1p(max(_WEIGHTS.values()) / level))
     )
     ranked = (
         standing.with_columns(id=plan.course.ids[standing["person"]])
@@ -89,7 +85,7 @@ def worded(reasons: pl.DataFrame) -> pl.DataFrame:
     facts = ["reason", "one_in", "value", "usual"]
     table = reasons.with_columns(
         pl.col("value", "usual").round(2),
-        one_in=(1 / pl.col("how_common")).clip(1, 1e6).round_sig_figs(1),
+        one_in=(1 / pl.col("how_common")).clip(1, _RAREST_STATED).round_sig_figs(1),
     )
     distinct = table.select(facts).unique()
     words = pl.Series([_words(**row) for row in distinct.iter_rows(named=True)], dtype=pl.String)
@@ -106,7 +102,7 @@ def _words(reason: str, one_in: float | None, **values: float | None) -> str:
     what = word(f"reasons.{reason}", values)
     if one_in is None:
         return what + "."
-    code = "reasons.very_rare" if one_in >= 1e6 else "reasons.how_common"
+    code = "reasons.very_rare" if one_in >= _RAREST_STATED else "reasons.how_common"
     return word(code, {"what": what, "one_in": one_in})
 
 
@@ -115,7 +111,7 @@ def _with_worth(gathered: Gathered, people: int) -> pl.DataFrame:
     odd = pl.col("reason").is_in(ODDITIES)
     # Whoever shows an oddity is presumably honest, so it is no rarer than it is in this exam.
     seen = (pl.col("log_rare").rank("max").over("reason") - 1) / people
-    weight = pl.when(odd).then(TUNING.weight_of_oddity).otherwise(TUNING.weight)
+    weight = pl.col("reason").replace_strict(_WEIGHTS, default=_USUAL_WEIGHT)
     return (
         gathered.signs.sort("log_rare", "exam", "value", "usual")
         .unique(["person", "reason"], keep="first")

@@ -87,7 +87,8 @@ class PostedSheet(PersonEvidence):
         typical.answers[:, self._sheet >= 0] = self._sheet[self._sheet >= 0]
         log_p = self._tails(typical, self._fit[0].predict(typical)[0])
         if np.median(log_p) + log(len(self.people)) > log(_TELLING):
-            yield note(Note("review.posted_blind", **facts))
+            nearly_right = 3 * self.n_wrong <= (self._sheet >= 0).sum()
+            yield note(Note(f"review.posted_{'blind' if nearly_right else 'usual'}", **facts))
         if self._too_many_hold:
             ids = self._baseline.paper.exam.ids[self._holders].sort()
             yield note(Note("review.posted_by_nearly_all", people=ids, **facts))

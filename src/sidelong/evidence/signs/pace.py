@@ -46,7 +46,11 @@ def in_times(exam: Exam) -> Iterator[Sign]:
         speed = speed[rows] - np.median(speed[rows])
         doubt = 1 / precision[rows]
         spread = max((1.48 * np.median(np.abs(speed))) ** 2 - np.median(doubt), 0.01)
-        yield Sign("fast", rows, log_common(speed / np.sqrt(spread + doubt)), np.exp(-speed))
+        deviates = speed / np.sqrt(spread + doubt)
+        # A time limit skews speeds, and the fitted tail then makes the fastest seem common.
+        as_fast = len(rows) - np.searchsorted(np.sort(deviates), deviates)
+        rarity = np.minimum(log_common(deviates), np.log(as_fast / len(rows)))
+        yield Sign("fast", rows, rarity, np.exp(-speed))
 
 
 def _answered(exam: Exam, rows: Rows) -> Floats:
