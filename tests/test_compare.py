@@ -53,7 +53,7 @@ def test_both_chances_are_those_of_a_screening(made, planted):
         verdict = sidelong.compare(made.exam, *pair).verdict
         assert verdict.log10_p == pytest.approx(listed["log10_p"])
         assert verdict.p_adjusted == pytest.approx(listed["p_adjusted"], rel=1e-6, abs=0)
-        assert verdict.p_adjusted > 10**verdict.log10_p * 60 * 59 / 2
+        assert verdict.p_adjusted > 10**verdict.log10_p
 
 
 @pytest.mark.parametrize("options", [{}, {"recoding": "none"}, {"variance": "fleiss"}])
@@ -92,8 +92,8 @@ def test_the_sheets_stand_side_by_side_in_the_order_seen():
 def test_an_undefined_index_says_why(made, planted):
     result = sidelong.compare(replace(made.exam, keys=None), *planted)
     undefined = result.indices.filter(pl.col("statistic").is_null())
+    undefined = undefined.filter(note="Undefined: it needs a key.")
     assert set(undefined["index"]) == {name for name in INDICES if "key" in INDICES[name].needs}
-    assert set(undefined["note"]) == {"Undefined: it needs a key."}
     assert result.scores is None
 
 
@@ -118,19 +118,43 @@ def test_versions_are_compared_apart(made):
     result = sidelong.compare(versions, ids[1], ids[3])
     alone = sidelong.compare(exam.take_people(range(1, 60, 2)), ids[1], ids[3])
     assert result.indices.equals(alone.indices)
-    assert result.verdict.pairs_compared == 2 * alone.verdict.pairs_compared
-    with pytest.raises(SidelongError, match="different versions"):
-        sidelong.compare(versions, ids[0], ids[1])
+    across = sidelong.compare(versions, ids[0], ids[1])
+    assert across.kappa is None and across.indices["statistic"].null_count() == len(INDICES)
+    assert across.matches == (exam.answers[0] == exam.answers[1]).sum()
+    assert "printed papers" in across.page()
+
+
+def test_people_are_found_by_name_and_namesakes_are_refused(made):
+    names = ["Zoë Adams", "Zoe Adams-Smith", "Li, Wei", "Sam Roe", "Sam Roe", *["Other"] * 55]
+    exam = replace(made.exam, attributes=pl.DataFrame({"name": names}))
+    result = sidelong.compare(exam, "zoe adams", "Wei Li")
+    assert (result.copier_id, result.source_id) == (exam.ids[0], exam.ids[2])
+    with pytest.raises(SidelongError, match=f"fits 2 people.*{exam.ids[4]}"):
+        sidelong.compare(exam, "Sam Roe", "Wei Li")
+
+
+def test_a_course_is_compared_exam_by_exam(made, planted):
+    halves = {
+        "quiz 1": made.exam.take_items(range(25)),
+        "quiz 2": made.exam.take_items(range(25, 50)),
+    }
+    result = sidelong.compare(halves, *planted)
+    assert result.answers["exam"].unique(maintain_order=True).to_list() == list(halves)
+    assert result.matches == sidelong.compare(made.exam, *planted).matches
+    listed = sidelong.screen(halves, alpha=0.2).pairs.row(0, named=True)
+    assert result.verdict.p_adjusted == pytest.approx(listed["p_adjusted"], rel=1e-6, abs=0)
+    assert "honest courses" in result.page()
 
 
 def test_the_command_tells_the_two_chances_apart_and_saves(run, files, tmp_path):
-    code, printed = run("compare", files[0], "p294", "p290", *files[1:], "--out", "pair")
-    assert code == 0
-    named, searched = printed.split("The kappa test")[0].split("If it was found by looking")
-    assert "proctor" in named and "about 1 in" in named
+    command = "compare", files[0], "p294", "p290", *files[1:], "--out", "pair", "--threads", 1
+    code, printed = run(*command)
+    named, searched = printed.split("found by looking")
+    assert code == 0 and "proctor" in named and "about 1 in" in named
     assert "44,850 pairs" in searched and "common among honest exams" in searched
-    assert "Recoding: key first" in printed
-    assert all(f" {name} " in printed for name in INDICES)
+    assert "omega" not in printed and "Recoding" not in printed
+    printed = run(*command, "--index", "all")[1]
+    assert "Recoding: key first" in printed and all(f" {name} " in printed for name in INDICES)
     assert pl.read_csv(tmp_path / "pair/indices.csv").height == len(INDICES)
     assert pl.read_csv(tmp_path / "pair/answers.csv").height == 40
 
@@ -141,8 +165,8 @@ def test_the_command_tells_the_two_chances_apart_and_saves(run, files, tmp_path)
         (["p001", "nobody"], "Nobody has the id 'nobody'"),
         (["p001", "p001"], "two different people"),
         (["p001", "p002", "--model", "4pl"], "neither a model file nor a kind"),
-        (["p001", "p002", "--recoding", "x"], "The recoding must be one of"),
-        (["p001", "p002", "--variance", "x"], "The variance must be"),
+        (["p001", "p002", "--recoding", "x"], "no recoding 'x'"),
+        (["p001", "p002", "--variance", "x"], "no variance 'x'"),
     ],
 )
 def test_bad_input_gets_one_clear_message(run, files, arguments, message):

@@ -40,9 +40,11 @@ def test_an_interruption_leaves_the_earlier_results(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         write_files(tmp_path, {"a": "2", "b": interrupt}, kind="screen")
     assert visible(tmp_path) == {"a": "1", "b": "1"}
-    assert len(list(tmp_path.iterdir())) == 3
+    assert not list(tmp_path.glob("*/"))
 
 
 def test_formulas_stay_text_and_numbers_stay_numbers(tmp_path):
     path = write_file(tmp_path / "t.csv", pl.DataFrame({"id": ["=1+1", "@x", "-5", "007"]}))
     assert path.read_text().split() == ["id", "'=1+1", "'@x", "-5", "007"]
+    path = write_file(tmp_path / "h.csv", pl.DataFrame({"=A1": [1], "q2": [2]}))
+    assert path.read_text().split() == ["'=A1,q2", "1,2"]

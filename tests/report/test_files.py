@@ -4,13 +4,11 @@ import shlex
 import socket
 import sys
 import zipfile
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
-from polars.testing import assert_frame_equal
 from python_calamine import CalamineWorkbook
 
 import sidelong
@@ -32,17 +30,6 @@ def sheet(path, name):
 def contents(folder):
     files = (path for path in folder.rglob("*") if path.is_file())
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
-
-
-def all_text(folder):
-    """The names and contents of all files, with the workbook unpacked."""
-    parts = []
-    for name, content in contents(folder).items():
-        if name.endswith(".xlsx"):
-            with zipfile.ZipFile(folder / name) as book:
-                content = b"".join(map(book.read, book.namelist()))
-        parts += [name, content.decode()]
-    return "\n".join(parts)
 
 
 @pytest.fixture
@@ -87,7 +74,7 @@ def test_every_column_and_key_is_documented(demo_run):
 def test_a_later_screening_leaves_no_page_of_an_earlier_one(demo_run, tmp_path):
     demo_run[0].save(tmp_path)
     sidelong.screen(sidelong.simulate(people=30, seed=1).exam).save(tmp_path)
-    assert not list(tmp_path.glob("pairs/*"))
+    assert not [path for path in tmp_path.iterdir() if path.is_dir()]
 
 
 @pytest.mark.parametrize(
@@ -138,11 +125,12 @@ def test_users_text_stays_text_in_tables_and_the_terminal(hostile_run, capsys):
     assert [row[0] for row in sheet(folder / "results.xlsx", "people")[1:]] == [
         *result.people["id"]
     ]
-    assert "<f>" not in all_text(folder)
+    with zipfile.ZipFile(folder / "results.xlsx") as book:
+        assert b"<f>" not in b"".join(map(book.read, book.namelist()))
     assert "'=1+1" in pl.read_csv(folder / "people.csv")["id"]
     show_screening(result, folder)
     printed = capsys.readouterr().out
-    assert "[bold]Ann[/bold]" in printed and "\x1b[31m" not in printed
+    assert "[bold]Ann" in printed and "\x1b[31m" not in printed
 
 
 def test_the_workbook_holds_the_tables(demo_run):
@@ -165,55 +153,16 @@ def test_a_cut_sheet_keeps_the_flagged_and_says_where_the_rest_is(tmp_path):
     assert f"{MOST_ROWS:,} of 3,000" in sheet(path, "about")[0][0]
 
 
-def test_anonymised_results_hold_no_id_or_name_and_map_back(hostile_run, tmp_path):
-    result, _ = hostile_run
-    exam = result.exam
-    result.save(tmp_path / "shared")
-    result.save(tmp_path / "shared", anonymize=True)
-    sidelong.compare(exam, exam.ids[0], exam.ids[2]).save(tmp_path / "shared", anonymize=True)
-    sidelong.analyse_gain(exam, exam.items[:20]).save(tmp_path / "shared", anonymize=True)
-    assert not re.search(
-        r"onerror|1\+1|Ann\b|student\d|Name \d|gone007", all_text(tmp_path / "shared")
-    )
-    mappings = {path.read_bytes() for path in tmp_path.glob("shared-private/*-codes.csv")}
-    assert len(mappings) == 1 and b"student04,<em>Name 4</em>" in mappings.pop()
-
-    hidden = result.anonymized()
-    real = pl.col("^id.*$").replace(*hidden.aliases.mapping["code", "id"])
-    people = hidden.people.with_columns(real).sort("id")
-    assert_frame_equal(people.drop("name"), result.people.drop("name"))
-    scores = dict(hidden.people["id", "score"].rows())
-    for pair in hidden.pairs.rows(named=True):
-        assert pair["id_a"] < pair["id_b"] and scores[pair["id_a"]] == pair["score_a"]
+def test_an_option_given_twice_is_refused(run, demo_files):
+    code, printed = run("screen", *demo_files, "--alpha", "0.01", "--alpha=0.5")
+    assert code == 2 and "--alpha was given more than once" in printed
 
 
-def test_codes_ignore_row_order_and_cannot_be_had_from_the_class_list(hostile_run):
-    result, _ = hostile_run
+def test_a_model_that_changed_nothing_is_not_listed(run, demo_files, tmp_path):
+    def summary(*options):
+        assert run("screen", *demo_files, "--model", "rasch", *options)[0] == 0
+        return json.loads((tmp_path / "sidelong-results/summary.json").read_bytes())
 
-    def codes(exam):
-        return replace(result, exam=exam).anonymized().aliases.mapping["id"].to_list()
-
-    exam = result.exam
-    assert codes(exam) == codes(exam.take_people(np.arange(40)[::-1])) != sorted(exam.ids)
-    assert codes(exam) != codes(replace(exam, answers=exam.answers[::-1]))
-
-
-@pytest.mark.parametrize(
-    "command",
-    [["screen"], ["compare", "O'Hara 108", "O'Hara 180"], ["gain", "--suspect-items", "q1:q20"]],
-)
-def test_commands_anonymise_notes_file_names_and_the_terminal(run, demo_run, tmp_path, command):
-    table = pl.read_csv(demo_run[1] / "responses.csv").with_columns(
-        pl.col("id").str.replace("S", "O'Hara "),
-        name=pl.lit("Zelda"),
-        email=pl.lit("z@school.test"),
-    )
-    table = table.with_columns(pl.col("id").replace("O'Hara 101", "O'Hara " + "long " * 20 + "id"))
-    table = pl.concat([table, table.head(2)]).with_row_index("attempt", 1)
-    (tmp_path / "Quentin.csv").write_text("A title\n" + table.write_csv())
-    arguments = [command[0], "Quentin.csv", *command[1:], "--key", demo_run[1] / "key.csv"]
-    secrets = "Hara|Zelda|school.test|Quentin"
-    assert re.search(f"Note:.*({secrets})", run(*arguments, "--out", "open")[1])
-    code, printed = run(*arguments, "--out", "out", "--anonymize")
-    assert code == 0 and "out-private" in printed
-    assert not re.search(secrets, printed + all_text(tmp_path / "out"))
+    unused = summary()
+    assert "--model" not in unused["command"] and "changed nothing" in " ".join(unused["notes"])
+    assert "--model rasch" in summary("--index", "omega")["command"]

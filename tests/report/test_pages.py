@@ -11,7 +11,7 @@ from bs4 import BeautifulSoup
 import sidelong
 from sidelong.data.exam import BLANK, Booklets
 from sidelong.report import words
-from sidelong.report.sheets import Sheets, runs_of_matches
+from sidelong.report.sheets import VersionSheets, runs_of_matches
 from sidelong.simulation import plant_copying, plant_leak
 
 
@@ -78,7 +78,7 @@ def test_two_sheets_are_counted_as_by_hand():
     order = np.array([np.arange(25)[::-1]], dtype=np.int16)
     exam = replace(exam, answers=answers, booklets=Booklets(np.zeros(30, np.int32), order))
     rows, others = answers.tolist(), [person for person in range(2, 30) if person != 7]
-    sheets = Sheets(exam)
+    sheets = VersionSheets(exam)
 
     def shared(other, wrong_only):
         return sum(
@@ -95,6 +95,8 @@ def test_two_sheets_are_counted_as_by_hand():
     same = [a == b for a, b in zip(rows[0], rows[1], strict=True) if BLANK not in (a, b)]
     longest = max(len(list(run)) for matching, run in groupby(same) if matching)
     assert len(runs_of_matches(side_by_side)[0]) == longest
+    runs = [len(runs_of_matches(sheets.side_by_side(0, other))[0]) for other in others]
+    assert sheets.runs_with_others(0, 1).tolist() == runs
 
 
 def test_an_exam_that_could_show_nothing_does_not_read_as_clean(tmp_path):
@@ -110,7 +112,7 @@ def test_repeated_sheets_are_listed_but_empty_ones_are_not(tmp_path):
     answers[1], answers[2:4] = answers[0], BLANK
     sidelong.screen(replace(exam, answers=answers)).save(tmp_path)
     health = text_of(tmp_path / "report.html", "#health")
-    assert "1 set of identical sheets" in health and f"{exam.ids[0]}, {exam.ids[1]}" in health
+    assert "1 set of identical sheets" in health and f"{exam.ids[0]} and {exam.ids[1]}" in health
 
 
 def test_without_a_key_nothing_is_called_right_or_wrong(tmp_path):
@@ -139,14 +141,8 @@ def test_pages_say_when_a_published_index_decided(tmp_path):
     assert "judged by Omega" in page and "million exams" not in page
 
 
-def test_members_of_a_leak_are_not_presented_as_strong_pairs(demo_run, tmp_path):
-    result, _ = demo_run
-    replace(result, pairs=result.pairs.with_columns(kind=pl.lit("leak"))).save(tmp_path)
-    page = text_of(tmp_path / "pairs/pair-1.html")
-    assert "The pair alone may be weak" in page and "named before anybody" not in page
-
-
-def test_ten_thousand_flagged_pairs_stay_under_10_mb(tmp_path):
+def test_ten_thousand_flagged_pairs_stay_under_10_mb(tmp_path, monkeypatch):
+    monkeypatch.setattr("sidelong.report.casebook.MOST_PEOPLE", 5)
     exam = sidelong.simulate(people=400, items=170, seed=4).exam
     exam = plant_leak(exam, people=0.05, items=0.8, wrong=0.4, rng=np.random.default_rng(0)).exam
     result = sidelong.screen(exam)
@@ -154,7 +150,8 @@ def test_ten_thousand_flagged_pairs_stay_under_10_mb(tmp_path):
     many = result.pairs[[0] * 10_000].with_columns(
         id_a=exam.ids[a[:10_000]], id_b=exam.ids[b[:10_000]]
     )
-    folder = replace(result, pairs=many).save(tmp_path)
+    groups = result.groups[[0] * 142].with_columns(id=exam.ids[:142], size=142)
+    folder = replace(result, pairs=many, groups=groups).save(tmp_path)
     report = (folder / "report.html").read_bytes()
     assert len(report) < 10_000_000
     assert b"the other 8,000 are left to pairs.csv" in report

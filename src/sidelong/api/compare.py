@@ -83,8 +83,7 @@ def compare(
     >>> result.verdict.p_adjusted < 0.01, result.indices.filter(index="gbt")["log10_p"][0] < -5
     (True, True)
     """
-    if threads is not None and threads < 1:
-        raise SidelongError("screening.threads")
+    engine = Engine(Scheduler(threads, progress=progress))
     course = as_course(exam) if seats is None else seated(as_course(exam), seats)
     people = pl.DataFrame({"id": course.ids, "name": roll.names_of(course)})
     a, b = (roll.row_of(people, str(typed)) for typed in (copier_id, source_id))
@@ -104,7 +103,6 @@ def compare(
         group=group or course.recipe.get("group"),
         within_groups=course.recipe.get("within_groups", False),
     )
-    engine = Engine(Scheduler(threads, progress=progress))
     verdict, notes = _verdict(course, (a, b), sat, settings, engine)
     if all(each.keys is None for each in course.exams):
         notes.append(Note("cases.no_key"))

@@ -17,7 +17,7 @@ from sidelong.data.notes import Note
 from sidelong.decide.findings import Settings
 from sidelong.report.provenance import Provenance
 from sidelong.report.roll import names_of
-from sidelong.report.sheets import Sheets
+from sidelong.report.sheets import VersionSheets
 
 
 class Link(NamedTuple):
@@ -55,7 +55,7 @@ class Sheet(NamedTuple):
 
     exam: Exam
     row: int
-    sheets: Sheets  # of their version
+    sheets: VersionSheets  # of their version
     place: int  # among those sheets
 
 
@@ -80,7 +80,7 @@ class Records:
     miskeys: frozenset[str] = frozenset()
     centres: Mapping[str, str | None] = field(default_factory=dict)  # by id
     _places: dict[str, int] = field(default_factory=dict)
-    _versions: dict[int, list[tuple[np.ndarray, Sheets]]] = field(default_factory=dict)
+    _versions: dict[int, list[tuple[np.ndarray, VersionSheets]]] = field(default_factory=dict)
 
     def locate(self, ids: Sequence[str]) -> list[int]:
         """People's places in the course. Asking for many at once saves time later."""
@@ -98,10 +98,10 @@ class Records:
         rows = self._rows[:, self.locate([id_])[0]].tolist()
         return {number: self._sheet(number, row) for number, row in enumerate(rows) if row >= 0}
 
-    def versions(self, number: int) -> list[tuple[np.ndarray, Sheets]]:
+    def versions(self, number: int) -> list[tuple[np.ndarray, VersionSheets]]:
         if number not in self._versions:
             parts = self.course.exams[number].by_version()
-            self._versions[number] = [(rows, Sheets(part)) for rows, part in parts]
+            self._versions[number] = [(rows, VersionSheets(part)) for rows, part in parts]
         return self._versions[number]
 
     def rows(self, number: int, ids: Sequence[str]) -> np.ndarray:

@@ -102,8 +102,9 @@ def refiled(case: Case) -> Iterator[str]:
             ].row(row)
             if recorded != version:
                 on_record = f"is on record as version {recorded}, on which it scores {score}"
+                where = f" in {exam.name}" if len(case.course.exams) > 1 else ""
                 yield (
-                    f"The sheet of {case.call(id_)}{f' in {exam.name}' * (len(case.course.exams) > 1)} "
+                    f"The sheet of {case.call(id_)}{where} "
                     f"{on_record if recorded else 'has no version on record'}. It was weighed as "
                     f"version {version}, on which it scores {exam.scores[row]}."
                 )

@@ -29,7 +29,7 @@ class Answers(NamedTuple):
     answered: int
 
 
-class Sheets:
+class VersionSheets:
     """The sheets of one version, laid out for looking at many pairs."""
 
     def __init__(self, exam: Exam) -> None:
@@ -144,7 +144,9 @@ class Sheets:
         return SAME_RIGHT if self.exam.options[item][first] in self._keys[item] else SAME_WRONG
 
 
-def by_printed_position(one: Sheets, first: int, other: Sheets, second: int) -> list[Answers]:
+def by_printed_position(
+    one: VersionSheets, first: int, other: VersionSheets, second: int
+) -> list[Answers]:
     """Two papers place by place. The key is the first's, a stroke, and the second's."""
     rows, papers = [], (one.printed(first), other.printed(second))
     for line in sorted(papers[0].keys() & papers[1].keys() - {-1}):

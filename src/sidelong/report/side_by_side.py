@@ -34,7 +34,7 @@ _STYLES = {SAME_RIGHT: "r", SAME_WRONG: "w", SAME: "s"}
 _MOST_COUNTED = 999  # among more people, shares are shown in place of counts
 
 
-class Column(NamedTuple):
+class GridColumn(NamedTuple):
     """One item in the grid."""
 
     item: str
@@ -135,7 +135,7 @@ class SideBySide:
         return not hidden and bool(self.numbered or self.long_answers)
 
     @cached_property
-    def grid(self) -> list[Column]:
+    def grid(self) -> list[GridColumn]:
         runs = [] if self.members else self.runs
         marked = {
             place
@@ -144,7 +144,7 @@ class SideBySide:
             for place in range(run[0], run[-1] + 1)
         }
         return [
-            Column(
+            GridColumn(
                 self.label(place),
                 _short(each.key) if each.key else "",
                 _short(each.first),
@@ -216,13 +216,10 @@ def pair_sheets(case: Case) -> list[SideBySide]:
         return []
     firsts, seconds = map(case.records.sheets_of, case.ids)
     shown = []
-    for first, second in (
-        (firsts[number], seconds[number]) for number in firsts if number in seconds
-    ):
-        as_printed = case.link is not None and case.link.kind == PRINTED
-        printed = first.sheets is not second.sheets or (
-            as_printed and _booklets_differ(first, second)
-        )
+    as_printed = case.link is not None and case.link.rests_on == PRINTED
+    for number in sorted(firsts.keys() & seconds.keys()):
+        first, second = firsts[number], seconds[number]
+        printed = first.sheets is not second.sheets or as_printed
         if printed:
             answers = by_printed_position(first.sheets, first.place, second.sheets, second.place)
         else:

@@ -8,6 +8,7 @@ import typer
 
 from sidelong.cli.anonymizing import Anonymize, show_mapping
 from sidelong.cli.handing_over import HideKey, HideQuestions
+from sidelong.cli.options import Threads
 from sidelong.cli.reading import one_list, reads_files
 from sidelong.cli.terminal import progress_bar, say, show_notes, show_table
 from sidelong.statistics.pairs import INDICES, find_indices
@@ -46,9 +47,7 @@ def command(
     anonymize: Anonymize = False,
     hide_key: HideKey = False,
     hide_questions: HideQuestions = False,
-    threads: Annotated[
-        int | None, typer.Option(metavar="N", help="How many cores to use; by default all.")
-    ] = None,
+    threads: Threads = None,
     index: Annotated[
         list[str] | None,
         typer.Option(metavar="NAMES", help="Published indices to print: all, kappa, omega, ..."),
