@@ -1,0 +1,14 @@
+"""A section that is sentences, each followed by a table."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from sidelong.report.pages import Section, Table, render
+
+Block = tuple[str, Table | None]
+
+
+def section_of(anchor: str, title: str, blocks: Iterable[Block]) -> Section | None:
+    shown = [(sentence, table and table.without_empty_columns()) for sentence, table in blocks]
+    return Section(anchor, title, render("sections/tables.html", blocks=shown)) if shown else None
