@@ -47,10 +47,17 @@ def copying_in_step(base: Base, copying: str, rng: np.random.Generator) -> Count
     yield {"pairs": len(planted), **caught, "others_with_times": len(found["with_times"] - planted)}
 
 
-def honest_times(base: Base, size: str, rng: np.random.Generator) -> Counts:
-    if base.timed is None:
-        return
-    exam = _some_of(base.timed, int(rng.integers(15, 121)), rng) if size == "class" else base.timed
+def honest_classes(base: Base, _: str, rng: np.random.Generator) -> Counts:
+    if base.timed is not None:
+        yield from _any_flag(_some_of(base.timed, int(rng.integers(15, 121)), rng))
+
+
+def honest_whole(base: Base, _: str, __: np.random.Generator) -> Counts:
+    if base.timed is not None:
+        yield from _any_flag(base.timed)
+
+
+def _any_flag(exam: Exam) -> Counts:
     flags = _both_ways(exam)
     for alpha in (ALPHA, 0.01):
         yield {"alpha": str(alpha), "exams": 1} | {
