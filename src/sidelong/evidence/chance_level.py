@@ -1,87 +1,108 @@
-"""Innocent reasons why sheets that are no better than guessing can agree.
+"""What guessing would give, and the innocent agreement of sheets that are no better.
 
-Where the options' order is unknown, two people who always pick the first look like copies. And
-two people who are scored on another version's key share many "wrong" answers. Either way, what
-they share is right only as often as a guess, so the pair's p-value gets a floor: the chance of
-such a pair, times the chance that guessing does this well.
+Such sheets agree if both answer an unknown version, or if both always pick the first option where
+the options' order is unknown. Either puts a floor under the pair's p-value.
 """
 
 from __future__ import annotations
 
+from functools import cached_property
 from math import log
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.special import bdtrc
+from scipy.special import bdtrc, log_ndtr
 
 from sidelong.engine.ratio import PairRatio
 from sidelong.evidence.calibration import Tail
+from sidelong.evidence.unknown_version import Likeness, Likenesses, UnknownVersion
 from sidelong.models.honest.curves import batches
 from sidelong.models.honest.sheets import NO_MARK, Floats, Mask, Options, Rows, Sheets
+from sidelong.readers.key_model import Answers, KeyModel, at_answers
 
-# The chance that both people of a pair did so.
-_LOG_SAME_HABIT, _LOG_SAME_WRONG_VERSION = log(3e-4), log(1e-4)
-NEARLY_IDENTICAL = 0.85  # people on one wrong version still differ as much as strangers do
-BETTER_THAN_GUESSING = log(0.001)
-_WELL_ABOVE_GUESSING = 0.2
-_UNSEEN_PAIRS = 30
+_LOG_SAME_HABIT = log(3e-4)  # the chance that both people of a pair always pick the first
+_BETTER_THAN_GUESSING = log(0.001)
+# Two keys overlap by luck, for all who sat them alike. Within this tail a fit counts for nothing.
+_LUCKY_OVERLAP = log(0.02)
+_EXPLAINED = log(0.01)
+_SAMPLE = 2_000
 
 
 class ChanceLevel:
-    """How well guessing does on an exam."""
+    """The first sheets must be a fair sample."""
 
     def __init__(self, sheets: Sheets, options: Options, usual: Mask) -> None:
-        offered, self._usual = options.offered, usual
+        offered, self._usual, self._answers = options.offered, usual, sheets.answers
         self.keyed = bool(options.key.any())
-        self._guess = usual.sum(axis=1) / offered.sum(axis=1)
-        sample = sheets.answers[:1_000]
-        share_right = self.right(sample).sum() / max((sample >= 0).sum(), 1)
-        self.able_class = bool(share_right > self._guess.mean() + _WELL_ABOVE_GUESSING)
+        self._offered, self._guess = offered, usual.sum(axis=1) / offered.sum(axis=1)
         unmarked = (sheets.marks[0] == NO_MARK)[offered].mean()
         self.order_unknown = bool(unmarked > 0.5 and offered.sum(axis=1).max() > 2)
 
-    def right(self, answers: NDArray[np.int8]) -> Mask:
-        return self._usual[np.arange(answers.shape[-1]), np.maximum(answers, 0)] & (answers >= 0)
+    def right(self, answers: Answers) -> Mask:
+        return at_answers(self._usual, answers)
 
-    def log_p(self, answers: NDArray[np.int8], counted: Mask | bool = True) -> Floats:
+    def explains(self, sheet: Answers, members: Answers) -> bool:
+        """Whether a habit or an unknown version would give these members this shared sheet."""
+        if self._log_p(sheet) < _BETTER_THAN_GUESSING:
+            return False
+        expected = self.unknown_version.log_expected_among(members, self._log_guessed(members))
+        return self.order_unknown or expected > _EXPLAINED
+
+    def floor(self, ratio: PairRatio, tail: Tail, a: Rows, b: Rows, seen: bool = False) -> Floats:
+        """The least log p-value that each pair may have."""
+        people = len(self._answers)
+        floors = self.unknown_version.log_floor(a, b, people * (people - 1) // 2)
+        if self.order_unknown:
+            for batch in batches(len(a), len(self._guess)):
+                habit = self._log_same_habit(ratio, tail, a[batch], b[batch])
+                floors[batch] = np.maximum(floors[batch], habit)
+        return floors
+
+    @cached_property
+    def unknown_version(self) -> UnknownVersion:
+        everybody = self._model_of(self._answers[:_SAMPLE])
+        # Guessers share popular wrong answers, and some do so more than others.
+        scores = (self._knowing.chances * self._usual).sum(axis=(1, 2))
+        weak = self._knowing.chances[np.abs(scores - self._guess.sum()).argmin()]
+        rates = np.array([(1 / self._offered.sum(axis=1)).mean(), (weak**2).sum(axis=1).mean()])
+        likeness = Likenesses(
+            Likeness.under(everybody), Likeness.under(self._knowing), Likeness.at(rates, np.ones(2))
+        )
+        parts = batches(*self._answers.shape)
+        guessed = np.concatenate([self._log_guessed(self._answers[part]) for part in parts])
+        return UnknownVersion(self._answers, guessed, likeness)
+
+    @cached_property
+    def _knowing(self) -> KeyModel:
+        sample = self._answers[:_SAMPLE]
+        return self._model_of(sample[self._log_p(sample) < _BETTER_THAN_GUESSING])
+
+    def _model_of(self, answers: Answers) -> KeyModel:
+        return KeyModel.of(answers, self._usual, self._offered).with_abilities_of(answers)
+
+    def _log_guessed(self, answers: Answers) -> Floats:
+        """Even a weak sheet shows which paper it answers, by choosing that paper's lures."""
+        offered = self._offered / self._offered.sum(axis=1, keepdims=True)
+        appeal = np.log(np.where(self._offered, self._knowing.counts, 1))
+        appeal -= (appeal * offered).sum(axis=1, keepdims=True)
+        variance = (answers >= 0) @ (appeal**2 * offered).sum(axis=1)
+        z = at_answers(appeal, answers).sum(axis=1) / np.sqrt(np.maximum(variance, 1e-9))
+        return np.minimum(log_ndtr(-z) - _LUCKY_OVERLAP, 0)
+
+    def _log_p(self, answers: Answers, counted: Mask | bool = True) -> Floats:
         """For each sheet, the log chance that guessing gets as many counted answers right."""
         counted = (answers >= 0) & counted
         total, right = counted.sum(axis=-1), (self.right(answers) & counted).sum(axis=-1)
         chance = (counted * self._guess).sum(axis=-1) / np.maximum(total, 1)
         return np.log(np.maximum(bdtrc(right - 1, total, chance), 1e-300))
 
-    def explains(self, sheet: NDArray[np.int8], members: NDArray[np.int8]) -> bool:
-        """Whether a habit or another version would give these members this shared sheet."""
-        if self.log_p(sheet) < BETTER_THAN_GUESSING:
-            return False
-        guessers = np.median(self.log_p(members)) >= BETTER_THAN_GUESSING
-        unlike = (members == sheet)[(members >= 0) & (sheet >= 0)].mean() < NEARLY_IDENTICAL
-        return bool(self.order_unknown or (self.able_class and guessers and unlike))
-
-    def floor(self, ratio: PairRatio, tail: Tail, a: Rows, b: Rows, *, seen: bool) -> Floats:
-        """The least log p-value that each pair may have.
-
-        Many people on a wrong version would be `seen` as a circle. If none was, even a large exam
-        can hold only so many such pairs, and hardly any that are nearly identical.
-        """
-        people = len(ratio.rarity)
-        most = 0 if seen else log(_UNSEEN_PAIRS / (people * (people - 1) / 2))
-        wrong_version = min(_LOG_SAME_WRONG_VERSION, most)
-        floors = np.full(len(a), -np.inf)
-        for batch in batches(len(a), len(self._guess)):
-            first, second = ratio.sheets.answers[a[batch]], ratio.sheets.answers[b[batch]]
-            both = (first >= 0) & (second >= 0)
-            same = both & (first == second)
-            if self.able_class:
-                unlike = same.sum(axis=1) < NEARLY_IDENTICAL * both.sum(axis=1)
-                better = np.minimum(self.log_p(first), self.log_p(second))
-                floors[batch] = np.where(unlike | seen, better + wrong_version, -np.inf)
-            if self.order_unknown:
-                run = _rarest_run(ratio, a[batch], same, both)
-                rest = tail.log_p(_without(ratio, a[batch], b[batch], run))
-                mechanical = np.maximum(self.log_p(first, same), self.log_p(first, run) + rest)
-                floors[batch] = np.maximum(floors[batch], mechanical + _LOG_SAME_HABIT)
-        return floors
+    def _log_same_habit(self, ratio: PairRatio, tail: Tail, a: Rows, b: Rows) -> Floats:
+        """Both picked the first option throughout, or for one run."""
+        first, second = ratio.sheets.answers[a], ratio.sheets.answers[b]
+        both = (first >= 0) & (second >= 0)
+        same = both & (first == second)
+        run = _rarest_run(ratio, a, same, both)
+        rest = tail.log_p(_without(ratio, a, b, run))
+        return np.maximum(self._log_p(first, same), self._log_p(first, run) + rest) + _LOG_SAME_HABIT
 
 
 def _rarest_run(ratio: PairRatio, a: Rows, same: Mask, both: Mask) -> Mask:

@@ -1,0 +1,154 @@
+"""How far a version that nobody declared would explain the agreement of two sheets.
+
+Two people who answered a paper whose key is unknown look like guessers, and yet agree as often
+as two honest people of this exam do. So a pair's p-value has a floor: the share of all pairs
+that sat that paper, times the chance of so much honest agreement, times the chance of sheets
+that fit the recorded version so well. The share is learnt from the others who resemble the two.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import log
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import bdtrc, gammaln, xlog1py, xlogy
+
+from sidelong.compute.pairs import Rows
+from sidelong.models.honest.curves import batches
+from sidelong.readers.key_model import Answers, Floats, KeyModel
+
+_KIN_SAMPLE = 4_000
+_KIN_STEPS = 8  # of EM from a single relative; only clear kinship grows in so few
+_LIKE_A_GUESSER = log(0.05)
+_SLIGHTEST = -30.0  # a floor this low needs no count of kin
+_RATES = np.linspace(0.01, 0.99, 50)
+
+
+class Likeness(NamedTuple):
+    """How alike pairs are: the share of them whose answers match at each of _RATES."""
+
+    shares: Floats
+
+    @classmethod
+    def under(cls, model: KeyModel) -> Likeness:
+        chances = model.chances.reshape(len(model.shares), -1)
+        rates = chances @ chances.T / len(model.key)
+        return cls.at(rates, np.outer(model.shares, model.shares))
+
+    @classmethod
+    def at(cls, rates: Floats, shares: Floats) -> Likeness:
+        nearest = np.abs(rates.reshape(-1, 1) - _RATES).argmin(axis=1)
+        return cls(np.bincount(nearest, shares.ravel() / shares.sum(), len(_RATES)))
+
+    def at_least(self, matches: Rows, answered: Rows) -> Floats:
+        (m, n), place = _distinct(matches, answered)
+        return np.maximum(bdtrc(m - 1, n, _RATES) @ self.shares, 1e-300)[place]
+
+    def exactly(self, matches: Rows, answered: Rows) -> Floats:
+        (m, n), place = _distinct(matches, answered)
+        ways = gammaln(n + 1) - gammaln(m + 1) - gammaln(n - m + 1)
+        chances = np.exp(ways + xlogy(m, _RATES) + xlog1py(n - m, -_RATES))
+        return np.maximum(chances @ self.shares, 1e-300)[place]
+
+
+# People who pass a sheet around are no sign of another version.
+_COPIES = Likeness.at(_RATES, _RATES**8)
+
+
+class Likenesses(NamedTuple):
+    everybody: Likeness  # two people of the class
+    knowing: Likeness  # two who beat guessing, and so surely sat the recorded version
+    guessing: Likeness  # two who score like guessers on it
+
+
+@dataclass(frozen=True, eq=False)
+class UnknownVersion:
+    """`log_guessed` is near 0 for a sheet that could be guessed, and far below for any other."""
+
+    answers: Answers
+    log_guessed: Floats
+    likeness: Likenesses
+
+    def log_floor(self, a: Rows, b: Rows, pairs: int) -> Floats:
+        """The least log p-value of each of these pairs, which are among so many."""
+        floors = np.empty(len(a))
+        for batch in batches(len(a), self.answers.shape[1]):
+            one, other = a[batch], b[batch]
+            matches, answered = agreement_of(self.answers[one], self.answers[other])
+            guessed = np.minimum(self.log_guessed[one], self.log_guessed[other])
+            # Counting kin is slow, and only pairs that agree notably could be flagged.
+            notable = self.likeness.guessing.at_least(matches, answered) < 20 / len(self.answers)
+            notable &= guessed > _SLIGHTEST
+            kin = np.zeros(len(one))
+            kin[notable] = np.maximum(self._kin(one[notable]), self._kin(other[notable]))
+            floors[batch] = guessed + self._log_expected(matches, answered, kin)
+        return np.minimum(floors - log(max(pairs, 1)), 0)
+
+    def log_expected_among(self, members: Answers, log_guessed: Floats) -> float:
+        """How many pairs like a typical one of these people an unknown version would give."""
+        matches, answered = agreement_of(members, np.roll(members, 1, axis=0))
+        guessed = np.minimum(log_guessed, np.roll(log_guessed, 1))
+        kin = self._kin_of(members)
+        return float(np.median(guessed + self._log_expected(matches, answered, kin)))
+
+    def _log_expected(self, matches: Rows, answered: Rows, kin: Floats) -> Floats:
+        """Any exam may hold one such pair. More take kin, who also show the class to be mixed."""
+        more_pairs = (kin + 2) * (kin + 1) / 2 - 1
+        everybody, knowing, _ = self.likeness
+        return np.log(
+            everybody.at_least(matches, answered) + more_pairs * knowing.at_least(matches, answered)
+        )
+
+    @cached_property
+    def _guessers(self) -> Rows:
+        return np.flatnonzero(self.log_guessed > _LIKE_A_GUESSER)
+
+    @cached_property
+    def _known_kin(self) -> Floats:
+        return np.full(len(self.answers), np.nan)
+
+    def _kin(self, rows: Rows) -> Floats:
+        new = np.unique(rows[np.isnan(self._known_kin[rows])])
+        for batch in batches(len(new), _KIN_SAMPLE):
+            self._known_kin[new[batch]] = self._kin_of(self.answers[new[batch]])
+        return self._known_kin[rows]
+
+    def _kin_of(self, sheets: Answers) -> Floats:
+        """How many guessers, besides one partner, are as like each sheet as classmates are."""
+        stride = 1 + len(self._guessers) // _KIN_SAMPLE
+        others = self.answers[self._guessers[::stride]]
+        if len(others) < 3:
+            return np.zeros(len(sheets))
+        matches = sum(
+            _ones(sheets == option) @ _ones(others == option).T for option in range(others.max() + 1)
+        )
+        answered = _ones(sheets >= 0) @ _ones(others >= 0).T
+        counts = np.broadcast_arrays(np.asarray(matches, np.int64), answered.astype(np.int64))
+        kinds = self.likeness.knowing, _COPIES, self.likeness.guessing
+        fits = np.array([kind.exactly(*counts) for kind in kinds])
+        people = np.array([1.0, 1.0, len(others)])[:, None, None]
+        for _ in range(_KIN_STEPS):
+            weighed = people * fits
+            people = (weighed / weighed.sum(axis=0)).sum(axis=2, keepdims=True) + 1e-9
+        return stride * np.maximum(people[0, :, 0] - 1, 0)
+
+
+def agreement_of(first: Answers, second: Answers) -> tuple[Rows, Rows]:
+    """Sheet by sheet, the matches and the items that both answered."""
+    both = (first >= 0) & (second >= 0)
+    return (both & (first == second)).sum(axis=1), both.sum(axis=1)
+
+
+def _ones(mask: Floats) -> Floats:
+    return mask.astype(np.float32)
+
+
+def _distinct(matches: Rows, answered: Rows) -> tuple[tuple[Rows, Rows], Rows]:
+    """The combinations that occur, as columns, and where each given one is among them."""
+    base = answered.max(initial=0) + 1
+    codes = matches * base + answered
+    occurs = np.bincount(codes.ravel()) > 0
+    return np.divmod(np.flatnonzero(occurs)[:, None], base), (occurs.cumsum() - 1)[codes]
