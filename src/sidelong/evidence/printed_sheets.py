@@ -126,6 +126,7 @@ class PrintedSheets:
         people, rarity = len(self.rows), self._filed_rarity()
         moved = np.flatnonzero((self.filed != self.recorded) & np.isin(self.recorded, [*self.forms]))
         fit = self._log_prior(self.filed, slice(None)) - np.log(rarity).sum(axis=1)
+        fit[~np.isin(self.filed, [*self.forms])] = -1e9
         total, second_fit = fit.copy(), np.empty(people)
         second = np.empty((len(moved), rarity.shape[1]), dtype=np.float32)
         for version, rows in self._rivals():

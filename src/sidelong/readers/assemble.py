@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -13,28 +14,43 @@ from sidelong.data.exam import DOUBLE_MARK, NOT_SHOWN, Booklets, Exam
 from sidelong.data.notes import Note
 from sidelong.readers import accepted as right
 from sidelong.readers import versions
-from sidelong.readers.keys import ANY_VERSION, Key
+from sidelong.readers.keys import ANY_VERSION, Cells, Key
+from sidelong.readers.option_matching import completed
 from sidelong.readers.options import Accepted, encode, in_options
 from sidelong.readers.sheets import Request, Sheets
-from sidelong.readers.version_fit import best_fitting, check_alignment, check_keys_fit
-from sidelong.readers.version_map import CHECK_THE_MAP, VersionMap
+from sidelong.readers.version_fit import check_alignment, check_keys_fit, file_sheets
+from sidelong.readers.version_map import VersionMap
+from sidelong.readers.version_twins import papers_among
 from sidelong.readers.versions import UNKNOWN, Versions
-from sidelong.readers.words import counted, listing
+from sidelong.readers.words import select_names
+
+
+class Assembled(NamedTuple):
+    exam: Exam
+    sheets: Sheets  # those that are in it
+    order: VersionMap | None  # with whatever the keys and the answers added
 
 
 def assemble(
     sheets: Sheets, ids: pl.Series, key: Key | None, order: VersionMap | None, request: Request
-) -> tuple[Exam, Sheets]:
-    """The exam, and the sheets that are in it."""
-    sat = _versions(sheets, key, order, request)
+) -> Assembled:
+    sat, filing = _versions(sheets, key, order, request), None
     if order is None:
-        versions.check_comparable(sat, sheets.people.name)
+        versions.check_comparable(sat, sheets.people)
     if len(sat.names) > 1:
-        sheets, ids, sat = _settle_versions(sheets, ids, sat, key, request)
+        plain, _ = _unaligned(sheets, ids, sat, _accepted(sheets, sat, key))
+        if order is None:
+            check_keys_fit(plain, sat, Note("versions.give_keys"))
+            plain, sat, key = _as_papers(plain, sat, key, request)
+        if len(sat.names) > 1:
+            sheets, ids, sat, filing = _filed(plain, sheets, sat, key, request)
     if order is None:
         exam, double_marks = _within_versions(sheets, ids, sat, key, request)
     else:
-        exam, double_marks = _across_versions(sheets, ids, sat, key, order, request)
+        sat = sat if sat.names[0] in order.placings else replace(sat, names=tuple(order.placings))
+        accepted = _accepted(sheets, sat, key)
+        order = completed(order, sheets, sat, accepted, request)
+        exam, double_marks = _across_versions(sheets, ids, sat, accepted, order, request)
     if double_marks:
         request.notes.append(
             Note(
@@ -43,7 +59,7 @@ def assemble(
                 people=exam.ids.filter((exam.answers == DOUBLE_MARK).any(axis=1)),
             )
         )
-    return exam, sheets
+    return Assembled(replace(exam, filing=filing), sheets, order)
 
 
 def dropped_items(sheets: Sheets, request: Request) -> list[int]:
@@ -70,14 +86,18 @@ def _accepted(sheets: Sheets, sat: Versions, key: Key | None) -> Accepted | None
         if key is None:
             accepted.append([right.from_sheets(item) for item in part.items])
             continue
-        only = next(iter(key.cells.values())) if len(key.cells) == 1 else None
-        cells = key.cells.get(name) or key.cells.get(ANY_VERSION) or only
-        if cells is None:
-            raise SidelongError("key.version_missing", key=key.origin, version=name)
-        pairs = zip(cells, part.items, strict=True)
+        pairs = zip(_cells(key, name), part.items, strict=True)
         accepted.append([None if e is None else right.from_cells(e, item) for e, item in pairs])
         right.check_fit([labels or frozenset() for labels in accepted[-1]], sheets, key.origin)
     return accepted if any(any(row) for row in accepted) else None
+
+
+def _cells(key: Key, version: str) -> Cells:
+    only = next(iter(key.cells.values())) if len(key.cells) == 1 else None
+    cells = key.cells.get(version) or key.cells.get(ANY_VERSION) or only
+    if cells is None:
+        raise SidelongError("key.version_missing", key=key.origin, version=version)
+    return cells
 
 
 def _unaligned(
@@ -136,41 +156,56 @@ def further_sheets(
     return further.take_people(np.flatnonzero(version != UNKNOWN))
 
 
-def _settle_versions(
-    sheets: Sheets, ids: pl.Series, sat: Versions, key: Key | None, request: Request
-) -> tuple[Sheets, pl.Series, Versions]:
+def _as_papers(
+    exam: Exam, sat: Versions, key: Key | None, request: Request
+) -> tuple[Exam, Versions, Key | None]:
+    """With the labels of one paper as one version."""
+    papers = papers_among(exam, sat)
+    if len(papers) == len(sat.names):
+        return exam, sat, key
+    for paper in papers:
+        if len(paper) > 1:
+            request.notes.append(Note("versions.one_paper", versions=[sat.names[n] for n in paper]))
+    joined, firsts = sat.joined(papers), [paper[0] for paper in papers]
+    if key:
+        cells = (_cells(key, sat.names[version]) for version in firsts)
+        key = replace(key, cells=dict(zip(joined.names, cells, strict=True)))
+    if len(papers) == 1:
+        joined = replace(joined, of_person=np.zeros_like(sat.of_person))
+    return replace(exam, keys=np.asarray(exam.keys)[firsts]), joined, key
+
+
+def _filed(
+    exam: Exam, sheets: Sheets, sat: Versions, key: Key | None, request: Request
+) -> tuple[Sheets, pl.Series, Versions, pl.DataFrame]:
     """Give everybody the version that their marks fit, and leave out those who have none."""
-    accepted = _accepted(sheets, sat, key)
-    if accepted and len(sat.names) <= 50:
-        exam, _ = _unaligned(sheets, ids, sat, accepted)
-        fitting = best_fitting(exam, sat, request)
-        if key is None and (moved := fitting != sat.of_person).any():
-            # Their rows hold the key and points of the version that they did not sit.
-            sheets = replace(sheets, items=[item.unmarked(moved) for item in sheets.items])
-        sat = replace(sat, of_person=fitting)
-    known = sat.of_person != UNKNOWN
+    filing = file_sheets(exam, sat)
+    request.notes.extend(filing.notes(exam.ids))
+    filed = filing.filed.of_person
+    if key is None and (moved := filed != sat.of_person).any():
+        # Their rows hold the key and points of the version that they did not sit.
+        sheets = replace(sheets, items=[item.unmarked(moved) for item in sheets.items])
+    known = filed != UNKNOWN
     if not known.any():
-        raise SidelongError(f"Nobody in {sheets.people.name} has a version. Fill in their column.")
+        raise SidelongError("versions.nobody", file=sheets.people.file)
     if not known.all():
-        request.notes.append(
-            f"Left out {counted(int((~known).sum()), 'sheet')} without a known version: row "
-            f"{listing(sheets.people.rows[~known])}. Fill in the version to screen them."
-        )
-    return sheets.take(known), ids.filter(known), replace(sat, of_person=sat.of_person[known])
+        rows = sheets.people.rows[~known].tolist()
+        request.notes.append(Note("left_out.no_version", people=exam.ids.filter(~known), rows=rows))
+    sat = replace(sat, of_person=filed[known])
+    return sheets.take(known), exam.ids.filter(known), sat, filing.table()
 
 
 def _within_versions(
     sheets: Sheets, ids: pl.Series, sat: Versions, key: Key | None, request: Request
 ) -> tuple[Exam, int]:
     exam, double_marks = _unaligned(sheets, ids, sat, _accepted(sheets, sat, key))
-    if len(sat.names) > 1:
-        remedy = "Give each version its own key (version,item,key), or give --version-map."
-        check_keys_fit(exam, sat, remedy)
-        shared = " One key was used for all." if key and len(key.cells) == 1 else ""
-        request.notes.append(
-            f"People are compared only within their version ({listing(sat.names)}).{shared} "
-            "To compare across versions, give --version-map, or --version-column none if "
-            "the columns are already aligned."
+    if len(names := [sat.names[version] for version in np.flatnonzero(sat.sizes)]) > 1:
+        notes = [note for note in request.notes if isinstance(note, Note)]
+        request.notes.append(Note("versions.apart", versions=names))
+        request.notes.extend(
+            Note("versions.dropped_apart", items=note.items, versions=names)
+            for note in notes
+            if note.code == "left_out.dropped"
         )
     return replace(exam, booklets=_booklets(sheets)), double_marks
 
@@ -179,26 +214,40 @@ def _across_versions(
     sheets: Sheets,
     ids: pl.Series,
     sat: Versions,
-    key: Key | None,
+    accepted: Accepted | None,
     order: VersionMap,
     request: Request,
 ) -> tuple[Exam, int]:
-    if sat.names[0] not in order.placings:
-        sat = replace(sat, names=tuple(order.placings))
-    sheets, accepted = order.align(sheets, sat, _accepted(sheets, sat, key), request)
-    kept = sorted(set(range(len(sheets.items))) - set(dropped_items(sheets, request)))
+    sheets, accepted = order.align(sheets, sat, accepted, request)
+    kept = _kept_questions(order, request)
     if not kept:
         raise SidelongError("reading.all_dropped")
     sheets, accepted = sheets.select(kept), accepted and [[accepted[0][n] for n in kept]]
     one = Versions(("",), np.zeros(len(ids), dtype=np.int32))
     exam, double_marks = _unaligned(sheets, ids, one, accepted)
-    check_keys_fit(exam, sat, CHECK_THE_MAP)
+    check_keys_fit(exam, sat, Note("versions.check_the_map"))
     check_alignment(exam, sat)
-    request.notes.append(
-        f"The versions {listing(sat.names)} were aligned by {order.table.name}. Items and "
-        "options go by their original names."
-    )
+    request.notes.append(Note("versions.aligned", versions=sat.names, file=order.table.file))
     return replace(exam, booklets=order.booklets(exam, sheets, sat)), double_marks
+
+
+def _kept_questions(order: VersionMap, request: Request) -> list[int]:
+    """The places of the map's items, less the questions to drop, wherever those were printed."""
+    questions = [order.questions.get(name, name) for name in order.items]
+    dropped = []
+    if request.drop:
+        names, among = [*dict.fromkeys(questions)], Note("reading.items_of", file=order.table.file)
+        dropped = [names[place] for place in select_names(request.drop, names, among)]
+        request.notes.append(Note("left_out.dropped", items=dropped))
+    for question in dropped:
+        places = [
+            Note("versions.place", number=placing.position, version=version)
+            for version, placings in order.placings.items()
+            for name, placing in placings.items()
+            if order.questions.get(name, name) == question
+        ]
+        request.notes.append(Note("versions.dropped_question", items=[question], places=places))
+    return [place for place, question in enumerate(questions) if question not in dropped]
 
 
 def _booklets(sheets: Sheets) -> Booklets | None:

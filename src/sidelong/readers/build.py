@@ -21,6 +21,7 @@ from sidelong.readers.options import is_essay
 from sidelong.readers.sheets import Request, Sheets
 from sidelong.readers.sittings import read_sittings
 from sidelong.readers.tables import Table
+from sidelong.readers.version_finding import with_version_column
 from sidelong.readers.version_map import VersionMap
 
 
@@ -43,6 +44,7 @@ def build(
     if sheets.aligned and request.version_column is None and order is None:
         request = replace(request, version_column="none")
     ids, id_column, by_name = people.identify(sheets.people, sheets.dialect, request)
+    request = with_version_column(sheets, ids, key, order, request)
     version_column = versions.version_column(sheets.people, request)
     sittings, roles = read_sittings(sheets, request)
     sheets = replace(sheets, sittings=sittings)
@@ -72,7 +74,7 @@ def build(
     )
     limits.check_limit(where, int(counted.kept.sum()), limits.PEOPLE, "people")
     kept_ids = counted.ids.filter(counted.kept)
-    exam, sheets = assemble(every.take(counted.kept), kept_ids, key, order, request)
+    exam, sheets, order = assemble(every.take(counted.kept), kept_ids, key, order, request)
     if right_wrong:
         exam = _as_right_wrong(exam)
     if counted.later.any():

@@ -20,6 +20,7 @@ _KEY_ROW = (
     r"(?i)^(?:(?:answer|scoring)[ _]?key|key|correct(?: answers?)?|solution)"
     r"(?:[ _:(-]+(?:version |form )?(\w{1,2})\)?|(\d{1,2}))?:?$"
 )
+_SECOND_ANSWERS = 0.25  # the most of the items on which two rows of one key differ
 _DUMMY_ID = "^(0+|9{3,})$"
 
 
@@ -36,27 +37,54 @@ def take_key_rows(
     people = sheets.people
     names = _names(sheets, ids)
     if request.key_row is None:
-        rows = names.str.contains(_KEY_ROW).fill_null(False).to_numpy()
+        rows = _called_key(names)
         above = [row for row in people.above if not rows.any() and _holds_answers(row, sheets)]
         above = above if len(above) == 1 else [r for r in above if _suffix(r.filled[0])]
         if above:
             request.notes.append(Note("key.above", rows=[row.number for row in above]))
     else:
         rows, above = _named_rows(sheets, ids, request)
-    entries = []
+    written = []
     for row in np.flatnonzero(rows).tolist():
         stated = "" if version_column is None else people.text(version_column)[row]
-        version = version_label(stated or _suffix(names[row]))
-        for item in sheets.items:
-            label = tidy(item.answers.labels[item.answers.codes[row]])
-            entries.append((version, item.name, "" if label in NO_ANSWER else label))
+        labels = (tidy(item.answers.labels[item.answers.codes[row]]) for item in sheets.items)
+        cells = ["" if label in NO_ANSWER else label for label in labels]
+        written.append((version_label(stated or _suffix(names[row])), int(people.rows[row]), cells))
     for line in above:
         version = version_label(_suffix(line.filled[0])) if len(above) > 1 else ANY_VERSION
-        entries += zip(
-            [version] * len(sheets.items), sheets.names, _cells(line, sheets), strict=True
-        )
+        written.append((version, line.number, _cells(line, sheets)))
+    for version in dict.fromkeys(version for version, _, _ in written):
+        _check_one_key({row: cells for v, row, cells in written if v == version}, sheets, request)
+    entries = [
+        (version, name, cell)
+        for version, _, cells in written
+        for name, cell in zip(sheets.names, cells, strict=True)
+    ]
     numbers = (*(row.number for row in above), *people.rows[rows].tolist())
     return KeyRows(~rows, key_of("The KEY row", entries) if entries else None, numbers)
+
+
+def rows_of_keys(sheets: Sheets, ids: pl.Series, request: Request) -> NDArray[np.bool_]:
+    """The rows of the table that `take_key_rows` will take."""
+    if request.key_row is None:
+        return _called_key(_names(sheets, ids))
+    return _named_rows(sheets, ids, request)[0]
+
+
+def _called_key(names: pl.Series) -> NDArray[np.bool_]:
+    return names.str.contains(_KEY_ROW).fill_null(False).to_numpy()
+
+
+def _check_one_key(rows: dict[int, list[str]], sheets: Sheets, request: Request) -> None:
+    """A second row may accept a second answer here and there, but not be another key."""
+    columns = zip(sheets.names, *rows.values(), strict=True)
+    items = [name for name, *cells in columns if len({c.casefold() for c in cells if c}) > 1]
+    if len(items) > max(2, _SECOND_ANSWERS * len(sheets.items)):
+        raise SidelongError(
+            "versions.different_key_rows", rows=[*rows], file=sheets.people.file, items=items
+        )
+    if items:
+        request.notes.append(Note("versions.key_rows_joined", rows=[*rows], items=items))
 
 
 def point_out_key_row(sheets: Sheets, ids: pl.Series, request: Request) -> None:

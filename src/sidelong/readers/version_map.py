@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sidelong.data.errors import SidelongError
 from sidelong.data.exam import Booklets, Exam
+from sidelong.data.notes import Note
 from sidelong.readers import headers
 from sidelong.readers.coded import Coded
 from sidelong.readers.keys import ANY_VERSION, Cells, Key, find_items, version_label
@@ -18,14 +19,10 @@ from sidelong.readers.options import Accepted
 from sidelong.readers.sheets import UNSEEN, Item, Request, Sheets
 from sidelong.readers.tables import Table, read_table
 from sidelong.readers.versions import Versions
-from sidelong.readers.words import listing, match_names, natural, tidy, whole
+from sidelong.readers.words import match_names, natural, tidy, whole
 
 _MASTER = ("master", "masteritem", "masterquestion", "original", "originalitem", "canonical")
 _OPTIONS = ("options", "optionorder", "choices", "choiceorder", "answerorder")
-CHECK_THE_MAP = (
-    "Check the version map: `position` is the item's number on that version, and `options` lists "
-    "the original letters in the order in which they were printed."
-)
 
 
 class Placing(NamedTuple):
@@ -47,6 +44,50 @@ class VersionMap:
     table: Table
     items: list[str]
     placings: dict[str, dict[str, Placing]]  # by version and item
+    questions: dict[str, str] = field(default_factory=dict)  # of the items that `apart` made
+
+    def inverse(self) -> VersionMap | None:
+        """The map as if each row were a position, and its cells the questions that stand there."""
+        numbers = [str(number + 1) for number in range(len(self.items))]
+        placings = {}
+        for version, theirs in self.placings.items():
+            if {placing.position for placing in theirs.values()} != set(numbers):
+                return None
+            placings[version] = {
+                self.items[int(theirs[name].position) - 1]: theirs[name]._replace(position=number)
+                for name, number in zip(self.items, numbers, strict=True)
+            }
+        return replace(self, placings=placings)
+
+    def with_options(self, orders: dict[str, dict[str, tuple[int, ...]]]) -> VersionMap:
+        """`orders` are by item and version."""
+        placings = {
+            version: {
+                name: placing._replace(order=orders.get(name, {}).get(version, placing.order))
+                for name, placing in theirs.items()
+            }
+            for version, theirs in self.placings.items()
+        }
+        return replace(self, placings=placings)
+
+    def apart(self, names: list[str]) -> VersionMap:
+        """With each of these items as a separate one in each version."""
+
+        def called(name: str, version: str) -> str:
+            return f"{name} ({version})" if name in names else name
+
+        placings = {
+            version: {called(name, version): placing for name, placing in theirs.items()}
+            for version, theirs in self.placings.items()
+        }
+        items = {
+            called(name, version): name
+            for name in self.items
+            for version in self.placings
+            if name in self.placings[version]
+        }
+        questions = {item: name for item, name in items.items() if item != name}
+        return VersionMap(self.table, list(items), placings, questions)
 
     def printed_key(self, key: Key) -> Key:
         """A key for the original items as one key a version. Any other is returned as it is."""
@@ -55,8 +96,7 @@ class VersionMap:
         entries = match_names(self.items, key.names) if key.names else list(range(key.length))
         if None in entries or len(entries) != len(self.items):
             raise SidelongError(
-                f"{key.origin} must have one answer for each item of {self.table.name}: "
-                f"{listing(self.items)}."
+                "versions.key_for_map", key=key.origin, file=self.table.file, items=self.items
             )
         original = dict(zip(self.items, key.select(entries).cells[ANY_VERSION], strict=True))
         positions = list(
@@ -80,10 +120,10 @@ class VersionMap:
         """Sheets and a key in the original items and options."""
         parts = versions.parts(sheets)
         back = np.argsort(np.argsort(versions.of_person, kind="stable"))
-        columns = [self._columns(name, sheets) for name in versions.names]
+        columns = [self.columns(name, sheets) for name in versions.names]
         mapped = {column for theirs in columns for column in theirs.values()}
         if left := [name for place, name in enumerate(sheets.names) if place not in mapped]:
-            request.notes.append(f"Left out items that the version map lacks: {listing(left)}.")
+            request.notes.append(Note("left_out.not_in_map", items=left))
         seen_at = np.full((len(parts), len(self.items)), np.nan, dtype=np.float32)
         items, key = [], []
         for place, name in enumerate(self.items):
@@ -99,10 +139,15 @@ class VersionMap:
                 if accepted and (labels := accepted[number][column]):
                     keys[version] = frozenset(map(placing.to_original, labels))
             if keys and not frozenset.intersection(*keys.values()):
-                found = "; ".join(f"{listing(sorted(k))} in {v}" for v, k in keys.items())
                 raise SidelongError(
-                    f"Under {self.table.name} the versions' keys disagree on the item {name}: "
-                    f"{found}. {CHECK_THE_MAP}"
+                    "versions.keys_disagree",
+                    file=self.table.file,
+                    items=[name],
+                    keys=[
+                        Note("versions.key_in", options=sorted(labels), version=version)
+                        for version, labels in keys.items()
+                    ],
+                    remedy=Note("versions.check_the_map"),
                 )
             items.append(Item.stacked(name, pieces).take(back))
             key.append(frozenset[str]().union(*keys.values()))
@@ -112,21 +157,23 @@ class VersionMap:
     def booklets(self, exam: Exam, sheets: Sheets, versions: Versions) -> Booklets:
         assert sheets.seen_at is not None
         shape = len(versions.names), exam.n_items
-        order = np.broadcast_to(np.arange(exam.n_items, dtype=np.int16), shape).copy()
-        position = np.tile(np.arange(exam.option_counts.max(), dtype=np.int8), (*shape, 1))
+        lines = np.full(shape, np.nan)
+        bubbles = np.full((*shape, exam.option_counts.max()), -1, dtype=np.int8)
         for number, row in zip(*np.unique(versions.of_person, return_index=True), strict=True):
-            order[number] = np.argsort(sheets.seen_at[row], kind="stable")
-            placings = self.placings[versions.names[number]]
+            lines[number] = sheets.seen_at[row]
+        for number, version in enumerate(versions.names):
             for place, (name, labels) in enumerate(zip(exam.items, exam.options, strict=True)):
-                for option, label in enumerate(labels):
-                    if (
-                        name in placings
-                        and (bubble := _bubble(placings[name].to_printed(label))) >= 0
-                    ):
-                        position[number, place, option] = bubble
-        return Booklets(versions.of_person, order, position)
+                if placing := self.placings[version].get(name):
+                    printed = [bubble_of(placing.to_printed(label)) for label in labels]
+                    bubbles[number, place, : len(labels)] = printed
+        return Booklets(
+            versions.of_person,
+            np.argsort(lines, axis=1, kind="stable").astype(np.int16),
+            bubbles if (bubbles >= 0).any() else None,
+            np.nan_to_num(lines, nan=-1).astype(np.int16),
+        )
 
-    def _columns(self, version: str, sheets: Sheets) -> dict[str, int]:
+    def columns(self, version: str, sheets: Sheets) -> dict[str, int]:
         placings = self.placings[version]
         positions = [placing.position for placing in placings.values()]
         places = find_items(positions, sheets)
@@ -137,8 +184,9 @@ class VersionMap:
             if place is None:
                 raise self.table.error(
                     placing.row,
-                    f"{sheets.people.name} has no item {placing.position!r}. Give the item's "
-                    "column, or its number on that version, counting from 1.",
+                    "versions.no_such_position",
+                    file=sheets.people.file,
+                    position=placing.position,
                 )
             columns[name] = place
         return columns
@@ -147,11 +195,9 @@ class VersionMap:
 def read_version_map(path: Any) -> VersionMap:
     """A row a version and item (version, item, position, options), or a column a version."""
     table = read_table(path, wanted=(*headers.VERSION, *headers.ITEM, *headers.POSITION, *_MASTER))
-    item = (
-        table.require("item", *headers.ITEM)
-        if table.find(*_MASTER) is None
-        else table.require(*_MASTER)
-    )
+    item, version = table.find(*_MASTER), table.find(*headers.VERSION)
+    if item is None:
+        item = table.find(*headers.ITEM) if version is None else table.require("item", *headers.ITEM)
 
     def cells(place: int | None) -> list[str]:
         return (
@@ -161,7 +207,10 @@ def read_version_map(path: Any) -> VersionMap:
         )
 
     names = cells(item)
-    if (version := table.find(*headers.VERSION)) is None:
+    if item is None:  # a question goes by its number in the first version
+        names = [f"Q{n}" if n.isdecimal() else n for n in cells(0)]
+        names = names if all(names) else [f"Q{row + 1}" for row in range(len(table))]
+    if version is None:
         rows = [
             (index, table.header[place], name, position, "")
             for place in range(len(table.header))
@@ -179,25 +228,25 @@ def read_version_map(path: Any) -> VersionMap:
     for index, label, name, position, options in rows:
         label = version_label(label)
         if not (label and name and position):
-            raise table.error(index, "it needs a version, an item and a position. Fill them in.")
+            raise table.error(index, "versions.incomplete_row")
         theirs = placings.setdefault(label, {})
         if name in theirs or (label, position) in taken:
             raise table.error(
-                index, f"version {label} already has this item or position. Remove one."
+                index, "versions.placed_twice", version=label
             )
-        order = tuple(_bubble(mark) for mark in re.findall(r"\w", options.upper()))
+        order = tuple(bubble_of(mark) for mark in re.findall(r"\w", options.upper()))
         if sorted(order) != list(range(len(order))):
-            raise table.error(index, f"{options!r} must list each option once, such as CADB.")
+            raise table.error(index, "versions.bad_options", written=options)
         theirs[name] = Placing(position, order, index)
         taken.add((label, position))
     if not placings:
-        raise SidelongError(f"{table.name} maps nothing. Give it rows of version,item,position.")
+        raise SidelongError("versions.empty_map", file=table.file)
     return VersionMap(
         table, sorted({n for p in placings.values() for n in p}, key=natural), placings
     )
 
 
-def _bubble(mark: str) -> int:
+def bubble_of(mark: str) -> int:
     return max(LETTERS.find(mark), DIGITS.find(mark)) if len(mark) == 1 else -1
 
 
@@ -206,7 +255,7 @@ def _permuted(label: str, move: dict[int, int]) -> str:
     if not marks or not move:
         return label
     alphabet = DIGITS if marks.isdecimal() else LETTERS
-    places = [move.get(_bubble(mark), -1) for mark in marks]
+    places = [move.get(bubble_of(mark), -1) for mark in marks]
     moved = (
         alphabet[n] if 0 <= n < len(alphabet) else m for m, n in zip(marks, places, strict=True)
     )

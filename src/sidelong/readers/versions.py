@@ -2,26 +2,45 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Collection
 from dataclasses import dataclass
+from string import ascii_uppercase
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sidelong.data.errors import SidelongError
+from sidelong.data.notes import Note
 from sidelong.readers import headers
 from sidelong.readers.keys import version_label
 from sidelong.readers.options import Part
 from sidelong.readers.sheets import Request, Sheets
 from sidelong.readers.tables import Table
-from sidelong.readers.words import listing, natural
+from sidelong.readers.words import natural
 
 UNKNOWN = -1
+
+# What scanners write for a bubble that is empty, doubled or smudged.
+_UNREADABLE = re.compile(r"-\d+|\W*|.*[*?].*|N/?A|BLANK|MULTI?|ERROR|UNKNOWN")
 
 
 @dataclass(frozen=True, eq=False)
 class Versions:
     names: tuple[str, ...]
     of_person: NDArray[np.int32]  # an index into `names`, or UNKNOWN
+
+    @property
+    def sizes(self) -> NDArray[np.intp]:
+        return np.bincount(self.of_person[self.of_person != UNKNOWN], minlength=len(self.names))
+
+    def joined(self, papers: list[list[int]]) -> Versions:
+        """With each of these lists of versions as one."""
+        number = np.full(len(self.names) + 1, UNKNOWN, dtype=np.int32)
+        for place, paper in enumerate(papers):
+            number[paper] = place
+        names = tuple("+".join(self.names[version] for version in paper) for paper in papers)
+        return Versions(names, number[self.of_person])
 
     def parts(self, sheets: Sheets) -> list[Part]:
         if len(self.names) == 1:
@@ -38,30 +57,53 @@ def version_column(people: Table, request: Request) -> int | None:
     return people.named(request.version_column)
 
 
+def column_naming(people: Table, known: Collection[str], place: int) -> bool:
+    """Whether a column, whatever its header, says which of these versions nearly everybody sat."""
+    sample = [_label(text) for text in people.peek(place, slice(2_000))]
+    spelling = _spelling(known, set(sample))
+    named = [label for label in sample if label in spelling.values()]
+    return len(set(named)) > 1 and len(named) >= 0.8 * len(sample)
+
+
 def stated_versions(sheets: Sheets, known: list[str], request: Request) -> Versions:
     """The versions that the version column names. `known` are those with a key or a map."""
     people = sheets.people
     place = version_column(people, request)
     if place is None:
         if len(known) > 1:
-            raise SidelongError(
-                f"There are keys for the versions {listing(known)}, but {people.name} has no "
-                "column that says who sat which. Name it with --version-column."
-            )
+            raise SidelongError("versions.no_column", versions=known, file=people.file)
         return Versions(("",), np.zeros(len(people), dtype=np.int32))
-    labels = people.coded(place).map(lambda text: version_label(text).strip("-*?."))
+    labels = people.coded(place).map(_label)
     used = {label: count for label, count in labels.used.items() if label}
-    unknown = [label for label in used if known and label not in known]
+    names = sorted(known or used, key=natural)
+    spelling = _spelling(names, used)
+    if [*spelling.values()] != names:
+        request.notes.append(
+            Note("versions.renamed", known_versions=names, versions=[*spelling.values()])
+        )
+    number = {label: place for place, label in enumerate(spelling.values())}
+    unknown = sorted(used.keys() - number.keys())
     if sum(used[label] for label in unknown) > max(2, 0.1 * len(people)):
         raise SidelongError(
-            f"People in {people.name} sat the version {listing(sorted(unknown))}, but the key or "
-            f"map covers only {listing(known)}. Add it, or make the names agree."
+            "versions.uncovered", file=people.file, versions=unknown, known_versions=known
         )
-    names = sorted(known or used, key=natural)
     if len(names) < 2:
         return Versions((names[0] if names else "",), np.zeros(len(people), dtype=np.int32))
-    number = {name: place for place, name in enumerate(names)}
     return Versions(tuple(names), labels.each(lambda label: number.get(label, UNKNOWN), np.int32))
+
+
+def _label(text: str) -> str:
+    label = version_label(text)
+    return "" if _UNREADABLE.fullmatch(label) else version_label(label.strip("-."))
+
+
+def _spelling(known: Collection[str], used: Collection[str]) -> dict[str, str]:
+    """How the sheets write each known version: one side may number what the other letters."""
+    first = 0 if "0" in known or ("0" in used and str(len(known)) not in used) else 1
+    letters = {str(number): letter for number, letter in enumerate(ascii_uppercase, first)}
+    numbers = {letter: number for number, letter in letters.items()}
+    spellings = [{name: way.get(name, name) for name in known} for way in ({}, letters, numbers)]
+    return max(spellings, key=lambda spelling: len(set(spelling.values()) & set(used)))
 
 
 def split_by_keys(sheets: Sheets, versions: Versions, request: Request) -> Versions:
@@ -79,18 +121,12 @@ def split_by_keys(sheets: Sheets, versions: Versions, request: Request) -> Versi
     stated = kinds[:, 0] != UNKNOWN
     if len(set(kinds[stated, 0])) == stated.sum() and len(versions.names) > 1:
         return versions
-    request.notes.append(
-        f"The rows hold {len(kinds):,} different keys, so each key was taken for a version."
-    )
+    request.notes.append(Note("versions.by_keys", count=len(kinds)))
     names = tuple(f"key {number + 1}" for number in range(len(kinds)))
     return Versions(names, kind.astype(np.int32).ravel())
 
 
-def check_comparable(versions: Versions, where: str) -> None:
-    sizes = np.bincount(versions.of_person[versions.of_person != UNKNOWN], minlength=1)
-    if len(sizes) > 2 and sizes.max() < 3 and sizes.sum() > 5:
-        raise SidelongError(
-            f"Nearly everybody in {where} has a version of their own, so a column holds different "
-            "questions for different people. Give the order of items and options in each version "
-            "with --version-map. If the columns are already aligned, give --version-column none."
-        )
+def check_comparable(versions: Versions, people: Table) -> None:
+    sizes = versions.sizes
+    if np.count_nonzero(sizes) > 2 and sizes.max() < 3 and sizes.sum() > 5:
+        raise SidelongError("versions.one_each", file=people.file)
