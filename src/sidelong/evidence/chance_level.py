@@ -20,7 +20,8 @@ from sidelong.models.honest.sheets import NO_MARK, Floats, Mask, Options, Rows, 
 from sidelong.readers.key_model import Answers, KeyModel, at_answers
 
 _LOG_SAME_HABIT = log(3e-4)  # the chance that both people of a pair always pick the first
-_BETTER_THAN_GUESSING = log(0.001)
+_BEAT_BY_LUCK = 0.001
+_BETTER_THAN_GUESSING = log(_BEAT_BY_LUCK)
 # Two keys overlap by luck, for all who sat them alike. Within this tail a fit counts for nothing.
 _LUCKY_OVERLAP = log(0.02)
 _EXPLAINED = log(0.01)
@@ -64,17 +65,25 @@ class ChanceLevel:
         scores = (self._knowing.chances * self._usual).sum(axis=(1, 2))
         weak = self._knowing.chances[np.abs(scores - self._guess.sum()).argmin()]
         rates = np.array([(1 / self._offered.sum(axis=1)).mean(), (weak**2).sum(axis=1).mean()])
+        # Where next to nobody beats guessing, the key itself may be that of another version.
+        doubt = np.exp(-len(self._beating) / (1 + _BEAT_BY_LUCK * len(self._answers[:_SAMPLE])))
         likeness = Likenesses(
-            Likeness.under(everybody), Likeness.under(self._knowing), Likeness.at(rates, np.ones(2))
+            Likeness.under(everybody).doubted(doubt),
+            Likeness.under(self._knowing).doubted(doubt),
+            Likeness.at(rates, np.ones(2)),
         )
         parts = batches(*self._answers.shape)
         guessed = np.concatenate([self._log_guessed(self._answers[part]) for part in parts])
         return UnknownVersion(self._answers, guessed, likeness)
 
     @cached_property
-    def _knowing(self) -> KeyModel:
+    def _beating(self) -> Answers:
         sample = self._answers[:_SAMPLE]
-        return self._model_of(sample[self._log_p(sample) < _BETTER_THAN_GUESSING])
+        return sample[self._log_p(sample) < _BETTER_THAN_GUESSING]
+
+    @cached_property
+    def _knowing(self) -> KeyModel:
+        return self._model_of(self._beating)
 
     def _model_of(self, answers: Answers) -> KeyModel:
         return KeyModel.of(answers, self._usual, self._offered).with_abilities_of(answers)
@@ -102,7 +111,9 @@ class ChanceLevel:
         same = both & (first == second)
         run = _rarest_run(ratio, a, same, both)
         rest = tail.log_p(_without(ratio, a, b, run))
-        return np.maximum(self._log_p(first, same), self._log_p(first, run) + rest) + _LOG_SAME_HABIT
+        return (
+            np.maximum(self._log_p(first, same), self._log_p(first, run) + rest) + _LOG_SAME_HABIT
+        )
 
 
 def _rarest_run(ratio: PairRatio, a: Rows, same: Mask, both: Mask) -> Mask:

@@ -57,6 +57,7 @@ _MOST_PAIRS_OUT_OF_LINE = 10**9  # such a search takes three times as long
 # version where it is filed, so the search of that version finds its source.
 _LEAST_SEARCHED_WEIGHT = -15.0
 _NOTABLE = 0.01
+_NOTHING = -1e4  # the log of no evidence at all
 
 
 class Slip(NamedTuple):
@@ -191,14 +192,14 @@ class PrintedLetters(PairEvidence):
         like = plain_sheets(sheets.letters[rows[order]], sheets.width)
         templates = Templates(like, chances[order])
         rate = telling_rate(templates, self.comparisons.pairs)
-        cautious = max(sheets.baselines, key=lambda each: float(each.log_p(np.array(15.0))))
+        cautious = max(sheets.baselines, key=lambda each: each.inflation)
         ratio = cautious.ratio._replace(rate=rate)
         return replace(cautious, ratio=ratio, tail=calibrate(None, templates, rate))
 
     @cached_property
     def _unknown_version(self) -> UnknownVersion:
         largest = max(self._sheets.baselines, key=lambda each: len(each.paper.rows))
-        likeness = largest.rings.chance_level.unknown_version.likeness
+        likeness = largest.fit.chance_level.unknown_version.likeness
         return UnknownVersion(self._sheets.letters, self._sheets.log_guessed, likeness)
 
     @cached_property
@@ -217,7 +218,7 @@ class PrintedLetters(PairEvidence):
 
     def _copying(self, copiers: Rows, sources: Rows) -> Floats:
         """Half the likelihood ratio that each copier took letters from each source, as a log."""
-        return np.logaddexp.reduce(self._ways(copiers, sources), axis=(0, 1))
+        return np.logaddexp.reduce(self._ways(copiers, sources), axis=(0, 1), initial=_NOTHING)
 
     def _ways(self, copiers: Rows, sources: Rows) -> Floats:
         """(readings, slips, pairs): its parts, as filed and as recorded."""
@@ -256,7 +257,10 @@ class PrintedLetters(PairEvidence):
         odds = evidence + self._log_nearness(copiers, sources)
         order = np.argsort(-odds, kind="stable")
         best = order[np.unique(copiers[order], return_index=True)[1]]
-        source, (top, rest) = np.full(len(self.people), -1), np.full((2, len(self.people)), -1e9)
+        source, (top, rest) = (
+            np.full(len(self.people), -1),
+            np.full((2, len(self.people)), _NOTHING),
+        )
         source[copiers[best]], top[copiers[best]] = sources[best], odds[best]
         np.logaddexp.at(rest, np.delete(copiers, best), np.delete(odds, best))
         return source, top, rest
@@ -264,8 +268,12 @@ class PrintedLetters(PairEvidence):
     def _as_the_source(self, copiers: Rows, sources: Rows, evidence: Floats) -> Floats:
         """The evidence, so far as no other person would explain the copier's letters as well."""
         source, top, rest = (each[copiers] for each in self._best_sources)
-        lead = evidence + self._log_nearness(copiers, sources) - np.where(source == sources, rest, top)
-        return np.minimum(evidence, np.maximum(evidence, 0) * np.interp(lead, TUNING.source_odds, (0, 1)))
+        lead = (
+            evidence + self._log_nearness(copiers, sources) - np.where(source == sources, rest, top)
+        )
+        return np.minimum(
+            evidence, np.maximum(evidence, 0) * np.interp(lead, TUNING.source_odds, (0, 1))
+        )
 
     def _log_nearness(self, a: Rows, b: Rows) -> Floats:
         """A source is as likely to be in each placement as in any other."""
@@ -300,7 +308,9 @@ class PrintedLetters(PairEvidence):
             return np.where(backward, [source, copier], [copier, source])
 
         versions = of_a_and_b(own_version, sheets.filed[sources])
-        only = of_a_and_b(*((same & each).sum(axis=1) for each in (here > (there > 0), there > here)))
+        only = of_a_and_b(
+            *((same & each).sum(axis=1) for each in (here > (there > 0), there > here))
+        )
         right = {
             "right_on_a_only": only[0],
             "right_on_b_only": only[1],

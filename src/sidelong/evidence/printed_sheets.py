@@ -42,7 +42,7 @@ class Form:
         """(lines, letters): the right letters or, without a key, the usual ones."""
         options = self.printing.marks.shape[1:]
         every = np.broadcast_to(np.arange(options[1], dtype=np.int8)[:, None], options[::-1])
-        usual = self.baseline.rings.chance_level.right(every).T
+        usual = self.baseline.fit.chance_level.right(every).T
         return self.printing.by_letter(usual[None], np.array([self.booklet]), letters)[0] > 0
 
     def rarity(self, letters: Answers) -> Floats:
@@ -124,7 +124,9 @@ class PrintedSheets:
     @cached_property
     def readings(self) -> Readings:
         people, rarity = len(self.rows), self._filed_rarity()
-        moved = np.flatnonzero((self.filed != self.recorded) & np.isin(self.recorded, [*self.forms]))
+        moved = np.flatnonzero(
+            (self.filed != self.recorded) & np.isin(self.recorded, [*self.forms])
+        )
         fit = self._log_prior(self.filed, slice(None)) - np.log(rarity).sum(axis=1)
         fit[~np.isin(self.filed, [*self.forms])] = -1e9
         total, second_fit = fit.copy(), np.empty(people)
@@ -145,7 +147,7 @@ class PrintedSheets:
         """As in UnknownVersion."""
         guessed = np.zeros(len(self.rows))
         for baseline, part in _parts(self.baselines):
-            guessed[part] = baseline.rings.chance_level.unknown_version.log_guessed
+            guessed[part] = baseline.fit.chance_level.unknown_version.log_guessed
         return guessed
 
     def chances(self, rows: Rows, versions: Rows) -> Floats:
@@ -182,7 +184,9 @@ class PrintedSheets:
             return
         own = self.right(self.letters, self.filed).sum(axis=1)
         for version, form in self.forms.items():
-            contends = at_answers(form.key(self.width), self.letters).sum(axis=1) + _CONTENDING > own
+            contends = (
+                at_answers(form.key(self.width), self.letters).sum(axis=1) + _CONTENDING > own
+            )
             rows = np.flatnonzero((contends | (self.recorded == version)) & (self.filed != version))
             yield from ((version, rows[part]) for part in batches(len(rows), self.letters.shape[1]))
 

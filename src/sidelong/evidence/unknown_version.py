@@ -43,6 +43,10 @@ class Likeness(NamedTuple):
         nearest = np.abs(rates.reshape(-1, 1) - _RATES).argmin(axis=1)
         return cls(np.bincount(nearest, shares.ravel() / shares.sum(), len(_RATES)))
 
+    def doubted(self, doubt: float) -> Likeness:
+        """With this chance, pairs may be alike to any degree."""
+        return Likeness((1 - doubt) * self.shares + doubt / len(_RATES))
+
     def at_least(self, matches: Rows, answered: Rows) -> Floats:
         (m, n), place = _distinct(matches, answered)
         return np.maximum(bdtrc(m - 1, n, _RATES) @ self.shares, 1e-300)[place]
@@ -98,9 +102,9 @@ class UnknownVersion:
         """Any exam may hold one such pair. More take kin, who also show the class to be mixed."""
         more_pairs = (kin + 2) * (kin + 1) / 2 - 1
         everybody, knowing, _ = self.likeness
-        return np.log(
-            everybody.at_least(matches, answered) + more_pairs * knowing.at_least(matches, answered)
-        )
+        often = knowing.at_least(matches, answered)
+        # A sheet that many share makes everybody seem alike, but not those who beat guessing.
+        return np.log(np.minimum(everybody.at_least(matches, answered), often) + more_pairs * often)
 
     @cached_property
     def _guessers(self) -> Rows:
@@ -123,7 +127,8 @@ class UnknownVersion:
         if len(others) < 3:
             return np.zeros(len(sheets))
         matches = sum(
-            _ones(sheets == option) @ _ones(others == option).T for option in range(others.max() + 1)
+            _ones(sheets == option) @ _ones(others == option).T
+            for option in range(others.max() + 1)
         )
         answered = _ones(sheets >= 0) @ _ones(others >= 0).T
         counts = np.broadcast_arrays(np.asarray(matches, np.int64), answered.astype(np.int64))

@@ -45,17 +45,21 @@ class Tally(NamedTuple):
 
 
 def completed(
-    order: VersionMap, sheets: Sheets, versions: Versions, accepted: Accepted | None, request: Request
+    order: VersionMap,
+    sheets: Sheets,
+    versions: Versions,
+    accepted: Accepted | None,
+    request: Request,
 ) -> VersionMap:
     placings = (placing for theirs in order.placings.values() for placing in theirs.values())
     if any(placing.order for placing in placings) or len(versions.names) > _MOST_VERSIONS:
         return order
     tallies = _tallies(order, sheets, versions, accepted)
     differing = _differing(tallies)
-    if accepted and differing and (inverse := order.inverse()):
-        if not _differing(_tallies(inverse, sheets, versions, accepted)):
-            request.notes.append(Note("versions.map_inverted", file=order.table.file))
-            return inverse
+    inverse = order.inverse() if accepted and differing else None
+    if inverse and not _differing(_tallies(inverse, sheets, versions, accepted)):
+        request.notes.append(Note("versions.map_inverted", file=order.table.file))
+        return inverse
     # Without a key, the commonest answers differ on hard questions by chance.
     if len(differing) <= len(tallies) * (_SHUFFLED if accepted else 0.5):
         tallies = {name: tallies[name] for name in differing if accepted}
@@ -76,7 +80,9 @@ def _tallies(
 ) -> dict[str, dict[str, Tally]]:
     """By question and version, for questions that are answered in bubbles."""
     tallies: dict[str, dict[str, Tally]] = {}
-    for number, (version, part) in enumerate(zip(versions.names, versions.parts(sheets), strict=True)):
+    for number, (version, part) in enumerate(
+        zip(versions.names, versions.parts(sheets), strict=True)
+    ):
         for name, column in order.columns(version, sheets).items():
             if (item := part.items[column]).marks:
                 tally = Tally.of(item, accepted[number][column] if accepted else None)
@@ -85,7 +91,9 @@ def _tallies(
 
 
 def _differing(tallies: dict[str, dict[str, Tally]]) -> list[str]:
-    usual = {name: [t.usual for t in theirs.values() if t.usual] for name, theirs in tallies.items()}
+    usual = {
+        name: [t.usual for t in theirs.values() if t.usual] for name, theirs in tallies.items()
+    }
     return [name for name, keys in usual.items() if keys and not frozenset.intersection(*keys)]
 
 

@@ -14,6 +14,8 @@ from sidelong.readers.keys import Key, version_label
 from sidelong.readers.sheets import Request, Sheets
 from sidelong.readers.version_map import VersionMap
 
+_SAMPLE = 2_000
+
 
 def with_version_column(
     sheets: Sheets, ids: pl.Series, key: Key | None, order: VersionMap | None, request: Request
@@ -23,11 +25,12 @@ def with_version_column(
     if request.version_column is not None or versions.version_column(people, request) is not None:
         return request
     given = list(order.placings if order else key.cells if key else ())
-    key_rows = np.flatnonzero(rows_of_keys(sheets, ids, request))
+    is_key = rows_of_keys(sheets, ids, request)
+    key_rows, sample = np.flatnonzero(is_key), np.flatnonzero(~is_key)[:_SAMPLE]
     found = []
     for place in range(len(people.header) if max(len(given), len(key_rows)) > 1 else 0):
         known = {*(given or map(version_label, people.peek(place, key_rows)))} - {""}
-        if versions.column_naming(people, known, place):
+        if versions.names_versions(people.peek(place, sample), known):
             found.append(place)
     if len(found) != 1:
         return request

@@ -51,7 +51,9 @@ class Filing(NamedTuple):
         notes = []
         for row in moved[:_NOTED_ONE_BY_ONE].tolist():
             was, now = recorded[row], filed[row]
-            scores = {} if self.scores is None else {"scores": self.scores[row, [was, now]].tolist()}
+            scores = (
+                {} if self.scores is None else {"scores": self.scores[row, [was, now]].tolist()}
+            )
             code = "versions.refiled" if scores else "versions.refiled_without_key"
             facts = {"recorded_version": names[was], "version": names[now], **scores}
             notes.append(Note(code, people=[ids[row]], **facts))
@@ -69,7 +71,9 @@ def file_sheets(exam: Exam, recorded: Versions) -> Filing:
     answers, stated = exam.answers, recorded.of_person
     offered = np.arange(exam.option_counts.max()) < exam.option_counts[:, None]
     models = [
-        _model(answers[stated == version], None if exam.keys is None else exam.keys[version], offered)
+        _model(
+            answers[stated == version], None if exam.keys is None else exam.keys[version], offered
+        )
         for version in range(len(recorded.names))
     ]
     parts = [slice(row, row + _ROWS_A_BATCH) for row in range(0, len(stated), _ROWS_A_BATCH)]
@@ -83,7 +87,9 @@ def file_sheets(exam: Exam, recorded: Versions) -> Filing:
         batches = np.array_split(doubtful, 1 + len(doubtful) // _ROWS_A_BATCH)
         fits = np.concatenate([_fits(models, answers[b], stated[b], offered) for b in batches])
         chances = _posterior(fits, stated[doubtful], recorded.sizes)
-        filed[doubtful] = np.where(chances.max(axis=1) >= _SURE, chances.argmax(1), stated[doubtful])
+        filed[doubtful] = np.where(
+            chances.max(axis=1) >= _SURE, chances.argmax(1), stated[doubtful]
+        )
     return Filing(recorded, Versions(recorded.names, filed), None if exam.keys is None else scores)
 
 
@@ -95,7 +101,9 @@ def _model(answers: Answers, key: Mask | None, offered: Mask) -> KeyModel:
     return KeyModel.of(answers, key, offered)
 
 
-def _fits(models: list[KeyModel], answers: Answers, stated: NDArray[np.int32], offered: Mask) -> Floats:
+def _fits(
+    models: list[KeyModel], answers: Answers, stated: NDArray[np.int32], offered: Mask
+) -> Floats:
     """(sheets, versions): the likelihoods, up to a factor for each sheet."""
     logs = np.column_stack([m.log_likelihood(answers, stated == v) for v, m in enumerate(models)])
     guessed = _GUESSING - (answers >= 0) @ np.log(offered.sum(axis=1))

@@ -197,7 +197,9 @@ def read_version_map(path: Any) -> VersionMap:
     table = read_table(path, wanted=(*headers.VERSION, *headers.ITEM, *headers.POSITION, *_MASTER))
     item, version = table.find(*_MASTER), table.find(*headers.VERSION)
     if item is None:
-        item = table.find(*headers.ITEM) if version is None else table.require("item", *headers.ITEM)
+        item = (
+            table.find(*headers.ITEM) if version is None else table.require("item", *headers.ITEM)
+        )
 
     def cells(place: int | None) -> list[str]:
         return (
@@ -231,9 +233,7 @@ def read_version_map(path: Any) -> VersionMap:
             raise table.error(index, "versions.incomplete_row")
         theirs = placings.setdefault(label, {})
         if name in theirs or (label, position) in taken:
-            raise table.error(
-                index, "versions.placed_twice", version=label
-            )
+            raise table.error(index, "versions.placed_twice", version=label)
         order = tuple(bubble_of(mark) for mark in re.findall(r"\w", options.upper()))
         if sorted(order) != list(range(len(order))):
             raise table.error(index, "versions.bad_options", written=options)

@@ -57,9 +57,9 @@ def version_column(people: Table, request: Request) -> int | None:
     return people.named(request.version_column)
 
 
-def column_naming(people: Table, known: Collection[str], place: int) -> bool:
-    """Whether a column, whatever its header, says which of these versions nearly everybody sat."""
-    sample = [_label(text) for text in people.peek(place, slice(2_000))]
+def names_versions(cells: list[str], known: Collection[str]) -> bool:
+    """Whether these cells of a column say which of the known versions nearly everybody sat."""
+    sample = [_label(text) for text in cells]
     spelling = _spelling(known, set(sample))
     named = [label for label in sample if label in spelling.values()]
     return len(set(named)) > 1 and len(named) >= 0.8 * len(sample)
