@@ -51,7 +51,7 @@ def typed_class(folder, seed):
     table = pl.DataFrame(answers, items, orient="row").with_columns(
         id=pl.Series(ids), name=pl.Series(names), **{"zq typed": pl.Series(texts("typed", 40))}
     )
-    table = table.with_columns(room=pl.Series(texts("room", 2) * 20))
+    table = table.with_columns(room=pl.Series(texts("room", 4) * 10))
     table = pl.concat([table, table.tail(1)]).with_row_index("attempt", 1)
     table.write_excel(folder / "zq answers.xlsx", worksheet="zq sheet")
     key = {"item": [*items, "zq typed"], "key": [*options[exam.key.argmax(axis=1)], "-"]}
@@ -73,7 +73,8 @@ def test_no_id_name_or_typed_text_is_in_any_file_or_line(run, tmp_path, seed):
         ["compare", ids[0], ids[1], *places, "--index", "all", "--recoding", "none"],
         ["gain", "--suspect-items", "zq items.csv", "--group", "room"],
         ["people"],
-        ["groups", "--group", "room"],
+        ["groups"],
+        ["groups", "--method", "centres", "--group", "room"],
     ]
     for name, *options in commands[: None if seed == 0 else 2]:
         code, printed = run(

@@ -1,5 +1,7 @@
 """The command line: it parses arguments and calls the public API."""
 
+import atexit
+import gc
 import logging
 import pkgutil
 import sys
@@ -53,6 +55,9 @@ for _module in pkgutil.iter_modules(commands.__path__):
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # Imports make many objects and little garbage: collecting it was a quarter of a small run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     arguments = sys.argv[1:] if arguments is None else arguments
     logger, handler = logging.getLogger("sidelong"), logging.StreamHandler()
     logger.setLevel(logging.INFO)

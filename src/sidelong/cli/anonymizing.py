@@ -8,6 +8,8 @@ import typer
 from sidelong.cli.terminal import say
 from sidelong.data.notes import Note
 
+_ON_OPTIONS = ("argument.", "terminal.")  # these errors quote nothing from a file
+
 Anonymize = Annotated[
     bool,
     typer.Option(
@@ -21,7 +23,7 @@ def safe_error(error: Note) -> Note:
     """The terminal of an anonymised run may be shared too."""
     from sidelong.report.anonymity import without_people
 
-    safe = error if error.code.startswith("terminal.") else without_people(error)
+    safe = error if error.code.startswith(_ON_OPTIONS) else without_people(error)
     return error if safe == error else Note("saving.error_hidden", error=safe)
 
 
