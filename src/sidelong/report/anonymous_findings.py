@@ -20,6 +20,12 @@ def anonymous_tables(found: Findings, aliases: Aliases) -> dict[str, object]:
             return table
         return table.with_columns(pl.col("group").replace(old, old.sort()))
 
+    details = {name: renumbered(aliases.table(table)) for name, table in found.details.items()}
+    if "review" in details:
+        people = _reranked(people)
+        ranks = people.select("id", "review_rank")
+        review = details["review"].update(ranks, on="id")
+        details["review"] = review.sort("review_rank", maintain_order=True)
     strength = ~pl.col("flagged"), "p_adjusted", "group_p_adjusted", "log10_p"
     return {
         "people": renumbered(people),
@@ -31,7 +37,10 @@ def anonymous_tables(found: Findings, aliases: Aliases) -> dict[str, object]:
         "centres": aliases.table(found.centres).sort(
             "p_adjusted", -pl.col("alike_pairs"), "expected", "centre"
         ),
-        "details": {
-            name: renumbered(aliases.table(table)) for name, table in found.details.items()
-        },
+        "details": details,
     }
+
+
+def _reranked(people: pl.DataFrame) -> pl.DataFrame:
+    """People with the same chance and the same reasons take their ranks in the order of codes."""
+    return people.with_columns(pl.col("review_rank").sort().over("p_adjusted", "reasons"))

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from sidelong.decide.findings import Findings
 from sidelong.report.cases import Case
 from sidelong.report.pages import Section
+from sidelong.report.sections import posted, rooms, times
 
-IN_REPORT: list[Callable[[Findings], Section | None]] = []
-IN_CASE: list[Callable[[Case], Section | None]] = []
+IN_REPORT: list[Callable[[Findings], Section | None]] = [posted.in_report, rooms.in_report]
+IN_CASE: list[Callable[[Case], Section | None]] = [times.in_case, posted.in_case]
