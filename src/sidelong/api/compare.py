@@ -90,7 +90,7 @@ def compare(
     if a == b:
         raise SidelongError("cases.same_person", people=[course.ids[a]])
     sat = [
-        (each, *(int(np.argmax(places == person)) for person in (a, b)))
+        (each, int(np.argmax(places == a)), int(np.argmax(places == b)))
         for each, places in zip(course.exams, course.people, strict=True)
         if a in places and b in places
     ]

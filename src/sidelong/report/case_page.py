@@ -76,7 +76,7 @@ def case_body(
         explanations=explanations(case, pairs or sheets),
         notes=list(_notes(case)),
         indices=index_table(indices),
-        run=case.records.run.without_key() if case.copy.hide_key else case.records.run,
+        run=case.records.run.without(key=case.copy.hide_key, questions=case.copy.hide_questions),
         today=words.day(date.today()),
     )
 

@@ -194,6 +194,7 @@ def _on_run(pairs: list[SideBySide], least: int, reason: bool = False) -> Iterat
         f"{'The reason is' if reason else 'There is'} one unbroken run: the same answer on "
         f"{len(run)} items in a row, from item {pair.label(run[0])} to item {pair.label(run[-1])}"
         f"{f' of {pair.exam.name}' if len(pairs) > 1 else ''}"
+        f"{' in the order shown' if pair.exam.booklets and not pair.printed else ''}"
         f"{f', {wrong} of them wrong' if wrong and not pair.printed else ''}."
     )
 

@@ -40,7 +40,7 @@ class Table(NamedTuple):
     """`columns` maps each heading to its style: "number", and "minor" if a phone can spare it."""
 
     columns: dict[str, str]
-    rows: list[Sequence[Cell]]
+    rows: Sequence[Sequence[Cell]]
 
     def without_empty_columns(self) -> Table:
         used = [

@@ -22,9 +22,10 @@ class Provenance:
     arguments: tuple[str, ...] = ()  # after the files
     course_file: str | None = None  # it stands for all the files and options
 
-    def without_key(self) -> Provenance:
-        """A key that was typed out stands among the options."""
-        typed = {name: "…" for name in ("key", "posted") if name in self.options}
+    def without(self, *, key: bool, questions: bool) -> Provenance:
+        """A key that was typed out stands among the options, and so may the text of questions."""
+        names = ["key", "posted"] * key + ["items", "drop", "suspect_items"] * questions
+        typed = {name: "…" for name in names if name in self.options}
         return replace(self, options={**self.options, **typed})
 
     @property

@@ -116,7 +116,9 @@ def centre_table(found: Findings) -> Table:
     """Every place with a flagged person, then the most unusual of the others."""
     centres = overview.centres(found)
     rows: list[Sequence[Cell]] = []
-    for centre in centres.head(max(MOST_CENTRES, (centres["flagged"] > 0).sum())).rows(named=True):
+    for centre in centres.head(max(MOST_CENTRES, int((centres["flagged"] > 0).sum()))).rows(
+        named=True
+    ):
         flagged, people, expected = centre["flagged"], centre["everybody"], centre["expected"]
         chance = centre["p_adjusted"]
         verdict = Cell("" if flagged or chance is None else "nothing unusual", 2)

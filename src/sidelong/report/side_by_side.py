@@ -176,7 +176,7 @@ class SideBySide:
     def label(self, place: int) -> str:
         if not self.numbered:
             return self._stemless[place]
-        return str(self.exam.items.index(self.answers[place].item) + 1)
+        return str(self._numbers[self.answers[place].item])
 
     def item(self, place: int) -> str:
         name = self.answers[place].item
@@ -185,6 +185,10 @@ class SideBySide:
         if self.case.copy.hide_questions:
             return f"item {self.label(place)}"
         return f"{self.label(place)}. {words.clipped(name, _LONGEST_TEXT)}"
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self.exam.items, 1)}
 
     @cached_property
     def _stemless(self) -> list[str]:
@@ -224,6 +228,7 @@ def pair_sheets(case: Case) -> list[SideBySide]:
             answers = by_printed_position(first.sheets, first.place, second.sheets, second.place)
         else:
             answers = first.sheets.side_by_side(first.place, second.place)
+            answers = [each for each in answers if not each.first == each.second == "not shown"]
         shown.append(SideBySide(case, first.exam, answers, (first, second), printed))
     return shown
 

@@ -63,6 +63,7 @@ for (const box of document.querySelectorAll(".searchable")) {
 // Looking up a person. roll.py packs the people, and matches them in the same way.
 
 const MOST_SHOWN = 20;
+const BY_ID = "Somebody whose sheet was left out may be known by id only.";
 const STATEMENTS = {
   flagged: "Flagged.",
   "not flagged": "Screened and not flagged.",
@@ -122,7 +123,7 @@ if (lookup) {
     const more = found.length - MOST_SHOWN;
     if (more > 0) list.append(element("li", { textContent: `and ${more} more. Type more of the name.` }));
     if (text && !found.length)
-      list.append(element("li", { textContent: `No such person: nobody has “${text}” as a whole id or name.` }));
+      list.append(element("li", { textContent: `No such person: nobody has “${text}” as a whole id or name. ${BY_ID}` }));
   };
   let pause;
   input.addEventListener("focus", unpacked);
