@@ -70,7 +70,7 @@ def case_body(
         shared=[] if pairs else sheets,
         members=_members(case, addresses) if of_group else None,
         diagram=_diagram(case) if of_group and case.links else None,
-        links=_links(case, addresses) if len(case.subjects) == 1 else None,
+        links=_links(case, addresses) if len(case.subjects) == 1 and case.link else None,
         group_address=addresses and not of_group and group is not None and addresses.group(group),
         sections=[section for build in IN_CASE if (section := build(case))],
         explanations=explanations(case, pairs or sheets),

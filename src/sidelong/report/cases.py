@@ -19,6 +19,8 @@ from sidelong.report.provenance import Provenance
 from sidelong.report.roll import names_of
 from sidelong.report.sheets import VersionSheets
 
+_LARGE_GROUP = 10
+
 
 class Link(NamedTuple):
     """What the deciding test says of a pair. Only `group_p_adjusted` is not the pair's own."""
@@ -164,11 +166,20 @@ class Case:
 
     @cached_property
     def link(self) -> Link | None:
-        """The pair whose sheets are shown. A person linked only through a group has none."""
+        """The pair whose sheets are shown.
+
+        A person has none if only a group links them, or if it is so large that any one partner
+        would be an arbitrary choice.
+        """
         if len(self.subjects) == 2:
             return self.links[0] if self.links else None
-        alone = (link for link in self.links if link.p_adjusted <= self.records.settings.alpha)
-        return next(alone, None) if len(self.subjects) == 1 else None
+        alpha = self.records.settings.alpha
+        if len(self.subjects) > 1 or self.group is None:
+            return None
+        in_group = (link.group_p_adjusted for link in self.links)
+        if self.group.height > _LARGE_GROUP and any(p is not None and p <= alpha for p in in_group):
+            return None
+        return next((link for link in self.links if link.p_adjusted <= alpha), None)
 
     @cached_property
     def ids(self) -> tuple[str, ...]:

@@ -32,7 +32,7 @@ def crowds(pairs: list[SideBySide]) -> list[Crowd]:
     if not shared[0].size:
         return []
     measures = {}
-    if case.link and case.link.rests_on == "run":
+    if case.link and case.link.rests_on == "run" and pair.matches < pair.compared:
         runs = [sheets.runs_with_others(*two) for two in ways]
         measures["Longest run shared with"] = len(pair.runs[0]), runs
     else:

@@ -63,16 +63,13 @@ def finding(case: Case) -> Finding | None:
             f"a group of {size:,} who share more answers than chance explains."
         )
         what, chance = "such a group, with a member who fits it as well", shared
-        alone = "The pair alone" if len(case.subjects) == 2 else "No pair with this person"
-        asides.insert(
-            0,
-            f"This is the group's chance. {alone} "
-            + (
-                f"would not be flagged: such a pair is {words.one_in(own, f'honest {unit}s')}."
-                if len(case.subjects) == 2
-                else "would be flagged by itself."
-            ),
-        )
+        alone = "No pair with this person would be flagged by itself."
+        if len(case.subjects) == 2:
+            rarity = words.one_in(own, f"honest {unit}s")
+            alone = f"The pair alone would not be flagged: such a pair is {rarity}."
+        elif own <= alpha:
+            alone = "The sheet also agrees beyond chance with other members', taken one by one."
+        asides.insert(0, f"This is the group's chance. {alone}")
     else:
         statement, what, chance = f"{sheets} agree more than chance explains.", "such a pair", own
         if size > 2:
@@ -165,9 +162,9 @@ def rests_on(case: Case, pairs: list[SideBySide], shared: list[SideBySide]) -> I
             "places that both filled in. It is those letters that count."
         )
         yield from _on_run(pairs, least=10)
-    elif link.rests_on == "run":
+    elif link.rests_on == "run" and matches < compared:
         yield from _on_run(pairs, least=0, reason=True)
-        yield f"{same}. That total may be ordinary: the evidence is that so many stand together."
+        yield f"{same}. The run counts for more than that total does."
     else:
         yield f"{same}{', so they are identical' if link.kind == 'identical' else ''}."
         yield from _on_wrong(pairs)
