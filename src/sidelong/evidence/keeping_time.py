@@ -24,7 +24,7 @@ from sidelong.models.timing import Timed, Timing, student_density, timed_sample
 class _Tuning:
     """Set on one TIMSS 2019 booklet (g8_b01) and the first 60 items of credential1."""
 
-    lag: float = 0.26  # the width of a copier's log time around the source's
+    lag: float = 0.28  # the width of a copier's log time around the source's
     most_a_screen: float = 25.0  # the ratio that one screen can give, however odd its time
     rate: float = 0.4  # the share of screens that a copier is supposed to take
     # Honest pairs keep time on some share of all screens: they read alike, or were paced alike.
@@ -141,7 +141,7 @@ class KeepingTime:
         priors[:, -1] = np.maximum(priors[:, -1], log(TUNING.in_step))
         heights = np.exp(likelihoods - likelihoods.max(axis=2, keepdims=True), dtype=np.float64)
         fits = np.log(heights @ np.exp(priors).T).sum(axis=(0, 1))
-        return priors[fits.argmax()]
+        return priors[np.argmax(fits >= fits.max() - 2)]  # the least that fits about as well as any
 
 
 def _likenesses(ratios: Floats) -> Floats:

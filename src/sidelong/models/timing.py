@@ -1,7 +1,7 @@
 """How long an honest person takes on each screen, given all their other times.
 
 A screen is an item, or the parts of a question that share one time. Its log time is predicted
-from the person's speed, style, pace on the screens around it and whether they answered rightly.
+from the person's speed, style, pace on the screens around it and the answer that they gave.
 What is left has heavy tails, and a width that is partly the person's own.
 """
 
@@ -23,9 +23,9 @@ from sidelong.models.honest.sheets import Floats, Mask, Rows
 class _Tuning:
     """Set on one TIMSS 2019 booklet (g8_b01) and the first 60 items of credential1."""
 
-    freedom: float = 5.0  # of Student's t, which real residuals follow
+    freedom: float = 4.0  # of Student's t, which real residuals follow
     least_width: float = 0.25  # of log times; a narrower exam is paced or rounded, not telling
-    rushed: float = 0.2  # of a screen's median time: under it nobody has read the question
+    rushed: float = 0.25  # of a screen's median time: under it nobody has read the question
     reach: float = 0.6  # the weight of each further neighbour in the pace around a screen
     pseudo_screens: float = 25.0  # of ordinary width, added to each person's own
     pseudo_people: float = 60.0  # who follow the exam's slopes, added to each screen's own
@@ -104,12 +104,14 @@ class Timed(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Timing:
-    """The model of one version of an exam. All arrays have an entry a screen."""
+    """The model of one version of an exam. Arrays have an entry a screen, unless they say."""
 
     exam: Exam
     screens: Screens
     medians: Floats
     easiness: Floats
+    fitted: Rows  # the people
+    by_answer: Floats  # for each cell, the sum of their log times beyond speed, and the count
     styles: Floats  # (screens, screens): what each time says of each other, beyond speed
     slopes: Floats  # (screens, predictors)
     widths: Floats
@@ -126,15 +128,31 @@ class Timing:
         logs -= medians
         known, tame = ~np.isnan(logs), _tame(logs)
         easiness = screens.total(exam.right[rows]).sum(axis=0) / max(len(rows), 1)
-        styles = _styles((tame - _speeds(tame, known)) * known)
+        beyond = (tame - _speeds(tame, known)) * known
+        cells, size = _cells(exam, rows).ravel(), exam.n_items * (exam.option_counts.max() + 1)
+        by_answer = np.array(
+            [np.bincount(cells, x[:, screens.of_item].ravel(), size) for x in (beyond, known)],
+            dtype=np.float32,
+        )
         unset, timed_screens = np.empty(0), int(known.any(axis=0).sum())
-        model = cls(exam, screens, medians, easiness, styles, unset, unset, timed_screens)
+        model = cls(
+            exam,
+            screens,
+            medians,
+            easiness,
+            rows,
+            by_answer,
+            _styles(beyond),
+            unset,
+            unset,
+            timed_screens,
+        )
         design = model._predictors(rows, logs) * known[..., None]
         slopes = _slopes(design, tame)
         errors = np.abs(tame - np.einsum("psk,sk->ps", design, slopes))
         counts = known.sum(axis=0)
         usual = errors.sum() / max(counts.sum(), 1)
-        # For a t with 5 degrees of freedom, the mean absolute error is about the width.
+        # For a t with 4 degrees of freedom, the mean absolute error is the width.
         widths = (errors.sum(axis=0) + 10 * usual) / (counts + 10) * (1 + 2 / max(len(rows), 1))
         widths = np.maximum(widths, TUNING.least_width).astype(np.float32)
         return replace(model, slopes=slopes, widths=widths)
@@ -163,7 +181,16 @@ class Timing:
         pace = self._around(rows, tame, known, speeds) - speeds
         rushing = np.minimum(pace + 0.5, 0)  # a small change of pace fades, and a rush does not
         columns = np.ones_like(tame), speeds, beyond @ self.styles, pace, rushing, right
-        return np.stack(columns, axis=2, dtype=np.float32)
+        return np.stack([*columns, self._alike(rows, beyond, known)], axis=2, dtype=np.float32)
+
+    def _alike(self, rows: Rows, beyond: Floats, known: Mask) -> Floats:
+        """How much longer the others took who gave the same answer: a tempting one comes fast."""
+        cells, fitted = _cells(self.exam, rows), np.isin(rows, self.fitted)[:, None]
+        sums, counts = (
+            everybody[cells] - (own * fitted)[:, self.screens.of_item]
+            for everybody, own in zip(self.by_answer, (beyond, known), strict=True)
+        )
+        return self.screens.total(sums / (counts + 1)) / np.bincount(self.screens.of_item)
 
     def _around(self, rows: Rows, tame: Floats, known: Mask, speeds: Floats) -> Floats:
         """The mean log time on the screens that each person saw just before and after."""
@@ -184,6 +211,12 @@ def timed_sample(times: Floats, rows: Rows) -> Rows:
 def student_density(values: Floats, freedom: float) -> Floats:
     height = lgamma((freedom + 1) / 2) - lgamma(freedom / 2) - log(freedom * pi) / 2
     return np.exp(height - (freedom + 1) / 2 * np.log1p(values**2 / freedom))
+
+
+def _cells(exam: Exam, rows: Rows) -> Rows:
+    """(people, items): a number for each answer to each item, a blank being one more answer."""
+    starts = np.arange(exam.n_items) * (exam.option_counts.max() + 1)
+    return starts + np.maximum(exam.answers[rows], -1) + 1
 
 
 def _logs(times: Floats) -> Floats:

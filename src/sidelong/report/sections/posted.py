@@ -41,7 +41,7 @@ def in_report(found: Findings) -> Section | None:
             for row in close.head(_MOST_SHOWN).iter_rows(named=True)
         ]
         blocks.append((sentence, Table({"Person": "", **_COUNTS, "Result": ""}, rows)))
-    return section_of("posted", "Posted sheets", blocks)
+    return section_of("posted", "Posted sheets", blocks, folded=True)
 
 
 def in_case(case: Case) -> Section | None:
@@ -79,11 +79,17 @@ def _beside(case: Case, row: dict[str, Any]) -> Table:
         given = exam.answers[sheet.row, item]
         label = exam.options[item][given] if given >= 0 else None
         outcome = "blank" if label is None else "same" if label == answer else "different"
-        labels = (None, None) if case.copy.hide_questions else (answer, label)
+        shown = case.show_key and not case.copy.hide_questions  # a posted sheet is nearly the key
+        labels = [words.clipped(text, 220) if shown and text else None for text in (answer, label)]
         rightness = (
             ("wrong" if wrong else "right") if case.show_key and exam.keys is not None else None
         )
-        rows.append([Cell(each) for each in (case.item(name, exam), *labels, outcome, rightness)])
+        rows.append(
+            [
+                Cell(each)
+                for each in (words.clipped(case.item(name, exam), 220), *labels, outcome, rightness)
+            ]
+        )
     return Table(
         dict.fromkeys(("Item", "Posted", "Given", "Match", "The posted answer is"), ""), rows
     )

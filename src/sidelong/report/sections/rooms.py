@@ -17,7 +17,7 @@ _NO_FLAG = "This accuses nobody, and the limit on false flags does not cover it.
 
 def in_report(found: Findings) -> Section | None:
     blocks = [*_shared_blocks(found.details), *_erasures(found.details)]
-    return section_of("rooms", "Rooms worth a look, but not flagged", blocks)
+    return section_of("rooms", "Rooms worth a look, but not flagged", blocks, folded=True)
 
 
 def _shared_blocks(tables: dict[str, pl.DataFrame]) -> Iterator[Block]:

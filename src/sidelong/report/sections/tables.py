@@ -9,6 +9,13 @@ from sidelong.report.pages import Section, Table, render
 Block = tuple[str, Table | None]
 
 
-def section_of(anchor: str, title: str, blocks: Iterable[Block]) -> Section | None:
+def section_of(
+    anchor: str, title: str, blocks: Iterable[Block], *, folded: bool = False
+) -> Section | None:
+    """Long tables are `folded` in a report, but not in a case file, which must print whole."""
     shown = [(sentence, table and table.without_empty_columns()) for sentence, table in blocks]
-    return Section(anchor, title, render("sections/tables.html", blocks=shown)) if shown else None
+    return (
+        Section(anchor, title, render("sections/tables.html", blocks=shown, folded=folded))
+        if shown
+        else None
+    )

@@ -92,7 +92,7 @@ def _seconds(case: Case, first: Sheet, second: Sheet) -> Table | None:
         columns,
         [
             [
-                Cell(case.item(name, exam)),
+                Cell(words.clipped(case.item(name, exam), 220)),
                 Cell("same" if ours[item] == theirs[item] >= 0 else "different"),
                 *(
                     Cell(f"{seconds:,.0f}" if seconds and np.isfinite(seconds) else None)
