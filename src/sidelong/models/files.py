@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,7 @@ _ITEM = ("item", "item_id", "item_name", "question")
 _A = ("a", "a1", "discrimination")
 _B = ("b", "b1", "difficulty")
 _C = ("c", "g", "guessing")
+_LAYOUTS = Note("model.layouts")
 _MOST_OPTIONS = 127
 
 
@@ -29,27 +31,66 @@ def read_model(path: Any) -> Model:
         exp(intercept + slope * ability).
     item, b : Rasch. With a too, 2PL; with a and c, 3PL. P(right) is
         c + (1 - c) * logistic(a * (ability - b)), with no factor 1.7.
+    As R's mirt writes coef(simplify = TRUE)$items: a1, d, g and u, where b is -d / a1; or a1,
+        ak0, d0, ak1, d1 and so on, for the nominal model with the options 1, 2, ...
     """
     from sidelong.readers import read_table
 
     table = read_table(path, wanted=[*_ITEM, "option", "slope", "intercept", *_A, *_B])
     if table.find(*_ITEM) is None and table.header[:1] == ("",):  # R's and pandas' row names
         table = replace(table, header=("item", *table.header[1:]))
+    if any(re.fullmatch(r"d\d*|ak\d+", name) for name in table.plain_header):
+        table = _from_mirt(table)
+    if (upper := table.find("u")) is not None:
+        for index in np.flatnonzero(table.numbers(upper) != 1):
+            raise table.error(int(index), "model.upper")
+        table = table.without([upper])
     is_nominal = table.find("option") is not None
     needed = [_ITEM, ("slope",), ("intercept",)] if is_nominal else [_ITEM, _B]
-    file, layouts = table.file, Note("model.layouts")
     for names in needed:
         if table.find(*names) is None:
-            raise SidelongError("model.no_column", file=file, column=names[0], layouts=layouts)
+            raise SidelongError(
+                "model.no_column", file=table.file, column=names[0], layouts=_LAYOUTS
+            )
     if not len(table):
-        raise SidelongError("model.no_items", file=file, layouts=layouts)
+        raise SidelongError("model.no_items", file=table.file, layouts=_LAYOUTS)
     model = _nominal(table) if is_nominal else _right_wrong(table)
     known = needed + ([("option",)] if is_nominal else [(*_A, "slope"), _C])
     used = {table.find(*names) for names in known}
     notes = tuple(table.notes)
     if others := [name for column, name in enumerate(table.header) if name and column not in used]:
-        notes += (Note("model.ignored_columns", file=file, model=model.name, columns=others),)
+        notes += (Note("model.ignored_columns", file=table.file, model=model.name, columns=others),)
     return replace(model, notes=notes, sources=table.sources("model"))
+
+
+def _from_mirt(table: Table) -> Table:
+    """Slopes and intercepts as mirt has them, in the columns of a model file."""
+    names = table.plain_header
+    if table.find("a2") is not None or ("d" not in names and "ak0" not in names):
+        if table.find(*_B) is not None:
+            return table
+        raise SidelongError("model.other_mirt_model", file=table.file)
+    items, a = table.text(table.require(*_ITEM)), _numbers(table, *_A)
+    if "ak0" not in names:
+        for index in np.flatnonzero(a == 0):
+            raise table.error(int(index), "model.flat")
+        rest = table.without([table.find("d"), table.find(*_B)])
+        b = pl.Series(-_numbers(table, "d") / a)
+        return replace(rest, header=(*rest.header, "b"), columns=(*rest.columns, b))
+    count = sum(bool(re.fullmatch(r"ak\d+", name)) for name in names)
+    scores, intercepts = (
+        np.column_stack([table.numbers(f"{stem}{n}", blanks=True) for n in range(count)])
+        for stem in ("ak", "d")
+    )
+    item, option = np.nonzero(np.isfinite(scores))
+    columns = option + 1, a[item] * scores[item, option], intercepts[item, option]
+    return replace(
+        table,
+        header=("item", "option", "slope", "intercept"),
+        columns=(items.gather(item), *map(pl.Series, columns)),
+        rows=table.rows[item],
+        notes=(*table.notes, Note("model.mirt_options", file=table.file)),
+    )
 
 
 def _nominal(table: Table) -> Model:
@@ -70,6 +111,8 @@ def _nominal(table: Table) -> Model:
 def _right_wrong(table: Table) -> Model:
     items, b = _names(table, item=_ITEM)["item"].to_list(), _numbers(table, *_B)
     has_a, has_c = (table.find(*names) is not None for names in ((*_A, "slope"), _C))
+    # mirt writes g = 0 for a model without guessing.
+    has_c = has_c and (table.find("g") is None or _numbers(table, *_C).any())
     if not has_a and not has_c:
         return Model.rasch(b, items=items)
     a = _numbers(table, *_A, "slope")

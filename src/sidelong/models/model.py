@@ -30,6 +30,8 @@ class Prior(NamedTuple):
     means: Floats
     precisions: Floats
 
+_NUMBERED = str.maketrans("ABCDEFGHI", "123456789")
+
 
 @dataclass(frozen=True, eq=False)
 class Model:
@@ -252,6 +254,8 @@ class Model:
         places, options = [], []
         for item, (theirs, ours) in enumerate(zip(exam.options, self.options, strict=True)):
             found = find_names(theirs, ours)
+            if max(found) < 0:  # a bank may number the options that the exam letters
+                found = find_names([label.translate(_NUMBERED) for label in theirs], ours)
             for option, place in enumerate(found):
                 if place < 0 and (exam.answers[:, item] == option).any():
                     raise SidelongError(

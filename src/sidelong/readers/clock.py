@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import date
 from functools import cache
 from typing import Any
@@ -44,8 +45,11 @@ def are_durations(table: Table, place: int) -> bool:
 def seconds_in(table: Table, place: int) -> NDArray[np.float32]:
     """Numbers of seconds, or durations such as 1:05. NaN for an empty cell or 0."""
     if any(":" in cell for cell in table.peek(place, slice(200))):
-        parts = table.text(place).str.extract_groups(_DURATION).struct.unnest().cast(pl.Float64)
-        values = (parts["1"].fill_null(0) * 3600 + parts["2"] * 60 + parts["3"]).to_numpy()
+        text = table.text(place)
+        parts = text.str.extract_groups(_DURATION).struct.unnest().cast(pl.Float64)
+        clocked = parts["1"].fill_null(0) * 3600 + parts["2"] * 60 + parts["3"]
+        rest = replace(table.select([place]), columns=(text.set(clocked.is_not_null(), None),))
+        values = np.fmax(clocked.to_numpy(), rest.numbers(0, blanks=True))
     else:
         values = table.numbers(place, blanks=True)
     for index in np.flatnonzero(values < 0):

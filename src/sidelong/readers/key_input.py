@@ -131,7 +131,7 @@ def _from_table(table: Table) -> Key:
     if not columns or not len(table):
         return key_of(table.name, [])
     if not any(table.header):
-        return _from_bare_columns(table.name, columns)
+        return _from_bare_columns(table.name, _with_gaps(table, columns))
     item, version = table.find(*headers.ITEM), table.find(*headers.VERSION)
     answer = table.find(*headers.KEY, *headers.ANSWER)
     versions = [ANY_VERSION if version is None else version_label(c) for c in columns[version or 0]]
@@ -165,6 +165,21 @@ def _from_table(table: Table) -> Key:
         for label, cell in zip(versions, columns[place], strict=True)
     ]
     return key_of(table.name, entries)
+
+
+def _with_gaps(table: Table, columns: list[list[str]]) -> list[list[str]]:
+    """In a bare row or list of answers, an empty cell or line keeps an item's place."""
+    if len(table) == 1:
+        cells = dict(zip(table.file_columns, columns, strict=True))
+        return [cells.get(n, [""]) for n in range(min(cells), max(cells) + 1)]
+    steps = np.diff(table.rows)
+    # Not where the list is double-spaced, set out in fives, or numbered.
+    runs = np.diff(np.flatnonzero(np.r_[True, steps > 1]))
+    spaced = len(runs) > 1 and len(set(runs)) == 1
+    if len(columns) > 1 or spaced or max(map(len, columns[0])) > 1:
+        return columns
+    lines = dict(zip(table.rows.tolist(), columns[0], strict=True))
+    return [[lines.get(n, "") for n in range(min(lines), max(lines) + 1)]]
 
 
 def _set_apart(

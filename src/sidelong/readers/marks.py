@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import lru_cache
 
 from sidelong.readers.words import whole
@@ -11,6 +11,7 @@ LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 DIGITS = "123456789"
 
 _ONE = re.compile(r"\(?([^\W_])[.)]?")
+_DECIMAL = re.compile(r"(-?\d+),(\d+(?: ?[^\d,;|]+)?)")
 _SEVERAL = re.compile(r"[\[(]?([A-J](?:[ ,;|/+&]*[A-J])+|\d(?:[ ,;|+&]+\d)+);?[\])]?")
 
 
@@ -35,7 +36,18 @@ def are_marks(given: Mapping[str, int]) -> bool:
     marked = {label: marks for label in given if (marks := as_marks(label))}
     if set(marked.values()) == {"A", "B", "AB", "O"}:
         return False
+    if are_decimals(given):
+        return False
     return sum(given[label] for label in marked) >= 0.8 * sum(given.values())
+
+
+def are_decimals(labels: Collection[str]) -> bool:
+    """Whether 1,5 is one and a half. Bubbles come in order, and not always two at a time."""
+    pairs = [m.groups() for m in map(_DECIMAL.fullmatch, labels) if m]
+    if not pairs or any(label.count(",") > 1 for label in labels):
+        return False
+    unlike_bubbles = any(a >= b or a == "0" or len(a + b) > 2 for a, b in pairs)
+    return unlike_bubbles or len(pairs) == len(labels) > 1
 
 
 def is_several(label: str) -> bool:

@@ -43,7 +43,7 @@ def id_columns(people: Table, dialect: Dialect, request: Request) -> list[int]:
     # A form's column ID counts its responses, so a person's second attempt has another.
     counters = [n for n in named if names[n] == "id" and _counts_responses(people, n)]
     found = dict.fromkeys([n for n in named if n not in counters] + shaped + persons)
-    return [place for place in found if names[place] not in dialect.not_ids]
+    return list(found)
 
 
 def _by_shape(people: Table) -> list[int]:
@@ -114,7 +114,7 @@ def identify(people: Table, dialect: Dialect, request: Request) -> Identities:
     if ids.null_count() and request.id_column is None:
         if (names := names_of(people)) is not None:
             ids = ids.fill_null(names.replace(_NOBODY, None))
-        elif source is None and (source := _varied_column(people, dialect)) is not None:
+        elif source is None and (source := _varied_column(people)) is not None:
             ids = _with_rest_of_name(people, source)
     if source is not None and request.id_column is None:
         # Under a header such as Student, words with a space between them are a name.
@@ -168,15 +168,13 @@ def attributes_of(people: Table, id_column: int | None) -> pl.DataFrame | None:
     return pl.DataFrame(columns) if columns else None
 
 
-def _varied_column(people: Table, dialect: Dialect) -> int | None:
+def _varied_column(people: Table) -> int | None:
     """A column of an unknown name in which nearly everybody differs; a named one first."""
     places = sorted(range(len(people.header)), key=lambda place: not people.header[place])
     for place in places:
         name = people.plain_header[place]
         counter = name in ("no", "nr", "number", "index", "filename", "unnamed0")
-        if name in dialect.not_ids or (
-            headers.describes_people(people.header[place]) and not counter
-        ):
+        if headers.describes_people(people.header[place]) and not counter:
             continue
         if are_stamps(people.peek(place, slice(30))) or _counts_responses(people, place):
             continue

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sidelong.readers.layouts.points import NUMBER
 from sidelong.data.errors import SidelongError
 from sidelong.data.exam import Source
 from sidelong.data.notes import Note
@@ -84,6 +85,8 @@ def _request(given: dict[str, Any]) -> Request:
             if stated[name] not in allowed:
                 raise SidelongError(f"reading.bad_{name}", given=given[name])
     stated["marks"] = _YES_NO.get(stated["marks"])
+    if stated["marks"] and given["key"] is not None:
+        raise SidelongError("reading.marks_and_key")
     if isinstance(stated["blanks"], int | float):
         stated["blanks"] = [stated["blanks"]]
     if isinstance(stated["version_column"], int):
@@ -127,7 +130,10 @@ def _times(source: Any, request: Request) -> Table:
     if isinstance(source, str | os.PathLike) or is_frame(source):
         wanted = (*headers.IDENTITY, *headers.ITEM)
         table = read_table(source, wanted=wanted, encoding=request.encoding)
-        if len(set(table.header)) < len(table.header):  # a row of times was taken for the header
+        names = table.header[1:]
+        counting = [str(number + 1) for number in range(len(names))]
+        if all(NUMBER.fullmatch(name or "0") for name in names) and set(names) != set(counting) and table.find(*wanted) is None and table.path:
+            # Somebody's times were taken for the header.
             return read_table(source, headerless=True, encoding=request.encoding)
         return table
     array = arrays.as_array(source)

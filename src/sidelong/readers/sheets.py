@@ -53,7 +53,6 @@ class Dialect:
     blanks: tuple[str, ...] = ()
     attempts: str | None = None  # which of a person's sheets counts; None refuses a repeated id
     ids: tuple[str, ...] = ()  # patterns for headers that identify a person, before the usual
-    not_ids: tuple[str, ...] = ()
     numbered: bool = False  # the file gives its items no names
     graded: bool = False  # cells are the marks that were earned, not answers
     key_advice: Note | None = None

@@ -9,14 +9,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from sidelong.readers.marks import as_marks
+from sidelong.readers.marks import are_decimals, as_marks
 from sidelong.readers.sheets import NO_ANSWER, Dialect, Item, Sheets
 from sidelong.readers.words import tidy, whole
 
 _MARKUP = re.compile(
     r"</?(p|div|span|br|em|strong|b|i|u|img|su[pb]|code|pre|font|a|li|[ou]l)\b[^<>]*>|&#?\w+;"
 )
-_DECIMAL = re.compile(r"-?\d+,\d+( ?[^\d,;|]+)?")
 _PUNCTUATION = str.maketrans(
     "\u2010\u2011\u2013\u2014\u2212\u2018\u2019\u201c\u201d", "-----''\"\""
 )
@@ -69,11 +68,10 @@ def _text_speller(item: Item, dialect: Dialect) -> Callable[[str], str]:
         return label if len(label) <= 2 and label.casefold() != "no" else whole(label).casefold()
 
     def as_set(label: str) -> Hashable:
-        # In 1,5 beside 5,1 the comma is a decimal mark.
-        return label if _DECIMAL.fullmatch(label) else choices_in(form(label), dialect) or label
+        return choices_in(form(label), dialect) or label
 
     given = item.given
-    identity = as_set if _is_select_all(item, as_set) else form
+    identity = as_set if not are_decimals(given) and _is_select_all(item, as_set) else form
     commonest_last = sorted(given, key=lambda label: (given[label], label))
     exact = {identity(label): label for label in commonest_last}
     caseless = {identity(label.casefold()): label for label in commonest_last}

@@ -7,15 +7,19 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from sidelong.data.errors import SidelongError
+from sidelong.data.notes import Note
 from sidelong.readers import headers, limits
+from sidelong.readers.blanks import telling
 from sidelong.readers.keys import Key
-from sidelong.readers.layouts import fixed, slots, strings, wide
-from sidelong.readers.layouts.exports import EXPORTS, LONG, LongExport, ScoresOnly, SlotExport
-from sidelong.readers.layouts.long import read_long
+from sidelong.readers.layouts import fixed, graded, long, slots, strings, wide
+from sidelong.readers.layouts.exports import EXPORTS, LONG, Export, LongExport, ScoresOnly
+from sidelong.readers.layouts.groups import Groups, find_groups
+from sidelong.readers.layouts.roles import find_roles
+from sidelong.readers.marks import are_marks
 from sidelong.readers.sheets import Request, Sheets
 from sidelong.readers.tables import File, Row, Table
 from sidelong.readers.tables.grid import hits, is_marks
-from sidelong.readers.words import plain, select_names
+from sidelong.readers.words import match_names, plain
 
 _USUAL_HEADERS = (*headers.IDENTITY, *headers.ITEM, *headers.ANSWER, "timestamp", "fileid")
 
@@ -32,39 +36,80 @@ def table_of_answers(file: File, sheet: str | None) -> Table:
 
 def recognise(table: Table, key: Key | None, request: Request) -> Sheets:
     if not len(table) or not table.header:
-        raise SidelongError(f"{table.name} has a header but no people. Check the export.")
-    dialect = wide.WIDE
-    for export in EXPORTS:
-        if not export.fits(table.plain_header):
-            continue
-        if isinstance(export, ScoresOnly):
-            if request.items is None and not (key and key.names):
-                raise SidelongError(
-                    f"{table.name} is {export.dialect.name} with scores only, not the answers "
-                    f"that people chose. {export.advice}"
-                )
-        elif isinstance(export, LongExport):
-            return chosen_items(read_long(table, export, request), request)
-        elif not isinstance(export, SlotExport):
-            dialect = export.dialect
-            break
-        elif found := slots.find_slots(table, export):
-            return chosen_items(slots.read_slots(table, found, export, request), request)
-    if _is_long(table):
-        return chosen_items(read_long(table, LONG, request), request)
+        raise SidelongError("exports.no_people", file=table.file)
+    export = next((each for each in EXPORTS if each.fits(table.plain_header)), None)
+    if isinstance(export, LongExport) or (export is None and _is_long(table)):
+        return chosen_items(long.read_long(table, export or LONG, key, request), request)
+    scores_only = export if isinstance(export, ScoresOnly) else None
+    product = None if scores_only else export
+    groups = find_groups(table.header, expected=bool(product and product.grouped))
+    if (
+        groups
+        and not request.marks
+        and (sheets := _read_groups(table, groups, product, key, request))
+    ):
+        return sheets
+    advice = [Note(f"exports.{scores_only.advice}")] if scores_only else []
+    unkeyed = key is None and request.key_row is None and request.key_column is None
+    may_be_marks = unkeyed and request.marks is None and getattr(export, "by_question", not export)
+    if (request.marks or may_be_marks) and (
+        sheets := graded.read_marks(table, request, expected=bool(scores_only))
+    ):
+        request.notes.extend(advice)
+        return sheets
+    if scores_only and request.items is None and not (key and key.names):
+        name = scores_only.dialect.name
+        raise SidelongError("exports.scores_only", file=table.file, product=name, advice=advice[0])
+    long.check_not_long(table, request)
     if places := strings.string_columns(table, key, request):
         return strings.read_strings(table, places, key, request)
-    return _read_wide(table, key, request, dialect)
+    sheets = _read_wide(table, key, request, product.dialect if product else wide.WIDE)
+    if groups and groups.interleaved and request.items is None and not (key and key.names):
+        _vet_plain_groups(table, groups, sheets, request)
+    return sheets
+
+
+def _read_groups(
+    table: Table, groups: Groups, product: Export | None, key: Key | None, request: Request
+) -> Sheets | None:
+    """None where the groups are no questions, or the user has named other columns."""
+    roles = find_roles(table, groups) if request.key_column is None else None
+    if roles is None or (len(roles) == 1 and not (product and product.grouped)):
+        return None
+    answers = {group.get(roles["answer"]) for group in groups.columns}
+    if not product and key and key.names:
+        named = match_names(key.names, table.header)
+        if None not in named and not set(named) <= answers:
+            return None
+    trial = replace(request, notes=[])
+    sheets = slots.read_slots(table, groups, roles, product.dialect if product else None, trial)
+    try:
+        sheets = chosen_items(sheets, request)
+    except SidelongError:
+        places = table.all_named(request.items or ())
+        if not set(places) <= answers:
+            return None
+        chosen = {table.file_columns[place] for place in places}
+        sheets = sheets.select([n for n, item in enumerate(sheets.items) if item.column in chosen])
+    request.notes.extend(trial.notes)
+    return sheets if sheets.items else None
+
+
+def _vet_plain_groups(table: Table, groups: Groups, sheets: Sheets, request: Request) -> None:
+    """Columns that repeat in groups pass for items only if all are bubbles, and never unsaid."""
+    taken = {item.column for item in sheets.items}
+    first = [place for place in groups.columns[0].values() if table.file_columns[place] in taken]
+    if len(first) < 2:
+        return
+    if sum(are_marks(telling(item)) for item in sheets.items) < 0.9 * len(sheets.items):
+        raise SidelongError("exports.unclear_groups", file=table.file, count=len(groups.families))
+    request.notes.append(Note("exports.plain_groups", items=[table.header[n] for n in first]))
 
 
 def _read_wide(table: Table, key: Key | None, request: Request, dialect: wide.Dialect) -> Sheets:
     """A wide table, whose key may also stand as one string on every row."""
     named = request.key_column
-    places = (
-        [table.find(*headers.KEY)]
-        if named is None
-        else select_names(named, table.header, table.name)
-    )
+    places = [table.find(*headers.KEY)] if named is None else table.all_named(named)
     whole_key = len(places) == 1 and places[0] is not None
     sheets = wide.read_wide(
         table, key, replace(request, key_column=None) if whole_key else request, dialect
@@ -102,9 +147,11 @@ def by_exam(table: Table, request: Request) -> dict[str | None, Table]:
 
 
 def chosen_items(sheets: Sheets, request: Request) -> Sheets:
-    if request.items is None:
-        return sheets
-    return sheets.select(sheets.named(request.items))
+    """The items that the user names, as marks if they say so."""
+    if request.items is not None:
+        sheets = sheets.select(sheets.named(request.items))
+    unmarked = request.marks and sheets.dialect.name != graded.MARKS.name
+    return graded.as_graded(sheets, request) if unmarked else sheets
 
 
 def _is_header(row: Row) -> bool:

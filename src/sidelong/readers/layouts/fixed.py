@@ -89,22 +89,20 @@ def spaced_table(table: Table) -> Table:
 
 def _cells_between_spaces(table: Table) -> Table | None:
     """Lines of as many words each. R's header lacks a word for the column of ids."""
-    cells = table.raw(0).str.extract_all(r'"[^"]*"|\S+')
-    width = cells.list.len()[0] or 0
-    columns = [cells.list.get(n, null_on_oob=True).str.strip_chars('"') for n in range(width)]
-    if width < 3 or (cells.list.len() != width).any():
-        return None
-    names = [name.strip('"') for name in re.findall(r'"[^"]*"|\S+', table.header[0])]
-    table = replace(table, header=("",) * width, columns=tuple(columns))
-    if not names:
-        top = [Row(n, [column[n] for column in columns]) for n in (0, -1)]
-        if not is_marks(top[1]):
+    word = r'"[^"]*"|\S+'
+    cells, names = table.raw(0).str.extract_all(word), re.findall(word, table.header[0])
+    if not names and len(table) > 1:
+        first, last = (Row(0, [c.strip('"') for c in cells[n]]) for n in (0, -1))
+        if not is_marks(last):
             return None
-        if is_marks(top[0]):
-            return table
-        names, table = top[0].cells, table.take(np.arange(1, len(table)))
-    names = [""] * (len(names) == width - 1) + names
-    return replace(table, header=tuple(names)) if len(names) == width else None
+        if not is_marks(first):
+            names, cells, table = first.cells, cells[1:], table.take(np.arange(1, len(table)))
+    width = len(cells[0])
+    if width < 3 or (cells.list.len() != width).any() or len(names) not in (0, width - 1, width):
+        return None
+    header = ("",) * (width - len(names)) + tuple(name.strip('"') for name in names)
+    columns = tuple(cells.list.get(n).str.strip_chars('"') for n in range(width))
+    return replace(table, header=header, columns=columns)
 
 
 def _lines(file: File) -> Table:

@@ -7,11 +7,12 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
+from sidelong.data.notes import Note
 from sidelong.readers import limits
 from sidelong.readers.coded import Coded
 from sidelong.readers.sheets import UNSEEN, Dialect, Item, Request, Sheets
 from sidelong.readers.tables import Table
-from sidelong.readers.words import counted, distinct_names, listing, natural
+from sidelong.readers.words import distinct_names, natural
 
 
 def respelled(cells: pl.Series, change: Callable[[str], str]) -> pl.Series:
@@ -49,12 +50,9 @@ def by_question(
         seen_at = np.full((len(people), len(items)), np.nan, dtype=np.float32)
         for number, group in enumerate(groups):
             seen_at[group["sheet"].to_numpy(), number] = group["position"].to_numpy()
-        request.notes.append("People saw the questions in different orders; they were aligned.")
-    if partial := sum(len(group) < len(people) for group in groups):
-        request.notes.append(
-            f"{counted(partial, 'item')} did not appear on every sheet. Where one is missing it "
-            "counts as not shown, not as left blank."
-        )
+        request.notes.append(Note("exports.aligned"))
+    if partial := [item.name for item in items if item.answers.used.get(UNSEEN)]:
+        request.notes.append(Note("exports.not_shown", items=partial))
     return Sheets(dialect, people, items, seen_at)
 
 
@@ -79,8 +77,7 @@ def _without_ambiguous(entries: pl.DataFrame, request: Request) -> pl.DataFrame:
         entries = entries.with_columns(question=pl.when(alike).then(numbered).otherwise("question"))
         return entries.unique(["sheet", "question"], keep="first", maintain_order=True)
     request.notes.append(
-        "Left out shuffled questions that share their text and cannot be told apart: "
-        f"{listing(entries.filter(alike)['name'].unique().sort())}."
+        Note("left_out.same_text", items=entries.filter(alike)["name"].unique().sort())
     )
     return entries.filter(~alike)
 

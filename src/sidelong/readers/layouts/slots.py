@@ -1,9 +1,8 @@
-"""Exports with a row a sheet and a group of columns for each question."""
+"""Tables with a row a sheet and a group of columns for each question."""
 
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,185 +10,261 @@ import numpy as np
 import polars as pl
 
 from sidelong.data.errors import SidelongError
+from sidelong.data.notes import Note
 from sidelong.readers import headers
-from sidelong.readers.layouts.exports import CHOICE_KINDS, SlotExport
-from sidelong.readers.layouts.points import number_in, points_in
+from sidelong.readers.clock import are_stamps, read_stamps, seconds_in
+from sidelong.readers.layouts import odd
+from sidelong.readers.layouts.groups import AMOUNT, BASE, Groups, masked
+from sidelong.readers.layouts.points import number_in, points_in, with_key_column
 from sidelong.readers.layouts.questions import by_question, respelled
-from sidelong.readers.sheets import UNSEEN, Item, Request, Sheets
+from sidelong.readers.layouts.roles import CHOICE_KINDS, UNANSWERED, Roles, are_bits, unordered
+from sidelong.readers.layouts.wide import WIDE
+from sidelong.readers.marks import are_marks, from_bits
+from sidelong.readers.sheets import UNSEEN, Dialect, Item, Request, Sheets
 from sidelong.readers.spelling import without_html
 from sidelong.readers.tables import Table
-from sidelong.readers.words import counted, distinct_names, listing, plain, tidy, whole
+from sidelong.readers.words import distinct_names, tidy, whole
+
+_SHOWN_AS = {"answer": "answers", "stamp": "times", "possible": "points", "kind": "question"}
 
 
 class Slot(NamedTuple):
-    tag: str
+    """One group of columns: on a shuffled quiz, it holds another question on each sheet."""
+
     columns: dict[str, int]  # by role
-    taken: list[int]
+    item: Item
 
 
-def find_slots(table: Table, export: SlotExport) -> list[Slot]:
-    places = defaultdict(list)
-    for place, name in enumerate(table.plain_header):
-        places[name].append(place)
-    slots = []
-    for anchor, name in enumerate(table.header if export.anchor_as_written else table.plain_header):
-        if not (found := re.fullmatch(export.anchor, name)):
-            continue
-        after = [*table.plain_header[anchor + 1 : anchor + 4], "", "", ""]
-        if not all(map(re.fullmatch, export.followed_by, after)):
-            raise SidelongError(
-                f"{table.name} looks like {export.dialect.name}, but the columns after "
-                f"{listing([table.header[anchor]])} are not the usual ones. Use the file as it was "
-                "exported, with its columns in their order."
-            )
-        tag = plain(found[1])
-        slot = Slot(found[1], {}, [])
-        for role, where in export.roles.items():
-            if isinstance(where, int):
-                columns = [anchor + where] if anchor + where < len(table.header) else []
-            else:
-                # A form may ask for a name that it also records, so take the nearest header.
-                alike = (places[each.format(tag)] for each in where.split("|"))
-                columns = [_nearest(each, anchor, role) for each in alike if each]
-            slot.taken.extend(columns)
-            if columns:
-                slot.columns[role] = columns[0]
-        if "answer" in slot.columns:
-            slots.append(slot)
-    if all(slot.tag.isdecimal() for slot in slots) and not export.named_by_header:
-        slots.sort(key=lambda slot: int(slot.tag))
-    return slots
-
-
-def read_slots(table: Table, slots: list[Slot], export: SlotExport, request: Request) -> Sheets:
-    items = [_item(table, slot, export) for slot in slots]
-    about = []
-    if export.unscored == "about":
-        scored = [
-            i.points is not None and i.possible != 0 and not np.isnan(i.points).all() for i in items
-        ]
-        about = [
-            number
-            for number, item in enumerate(items)
-            if not scored[number] and (any(scored) or headers.identifies(item.name))
-        ]
-    if about:
-        asked = listing(items[number].name for number in about)
-        request.notes.append(
-            f"Left out {counted(len(about), 'question')} without points, as describing the "
-            f"person: {asked}."
-        )
-    describing = {slots[number].columns["answer"] for number in about}
-    people = table.without({place for slot in slots for place in slot.taken} - describing)
-    kept = [number for number in range(len(slots)) if number not in about]
-    slots, items = [slots[n] for n in kept], [items[n] for n in kept]
-    questions = [_questions(table, slot, export) for slot in slots]
-    if all(
-        each is None or each.replace("", None).drop_nulls().n_unique() <= 1 for each in questions
-    ):
-        names = distinct_names(item.name for item in items)
-        items = [replace(item, name=name) for item, name in zip(items, names, strict=True)]
-        return Sheets(export.dialect, people, items)
-    entries = [
-        _entries(table, slot, item, question, export).with_columns(position=number)
-        for number, (slot, item, question) in enumerate(zip(slots, items, questions, strict=True))
+def read_slots(
+    table: Table, groups: Groups, roles: Roles, product: Dialect | None, request: Request
+) -> Sheets:
+    by_role = [{role: g[f] for role, f in roles.items() if f in g} for g in groups.columns]
+    # A group without the column of answers is no question.
+    asked = [n for n, columns in enumerate(by_role) if "answer" in columns]
+    dialect = product or _dialect(table, groups, [by_role[n] for n in asked])
+    names = _names(table, groups, roles, asked, dialect)
+    bits = _hold_bits(table, [by_role[n] for n in asked])
+    slots = [
+        Slot(by_role[n], _item(table, name, by_role[n], bits, groups, dialect))
+        for n, name in zip(asked, names, strict=True)
     ]
-    return by_question(pl.concat(entries, how="diagonal"), people, export.dialect, request)
+    slots, about = _questions_only(slots, groups, dialect, request)
+    people = table.without({place for n in asked for place in groups.columns[n].values()} - about)
+    sittings = None
+    if "stamp" in roles and slots and all("stamp" in slot.columns for slot in slots):
+        slots, sittings = _timed(table, slots, request)
+    sheets = _aligned(table, slots, people, dialect, request)
+    shown = {
+        table.file_columns[n]: _SHOWN_AS.get(r, r) for s in slots for r, n in s.columns.items()
+    }
+    return odd.with_settled_keys(replace(sheets, roles=shown, sittings=sittings), request)
 
 
-def _nearest(places: list[int], anchor: int, role: str) -> int:
-    before = [place for place in places if place < anchor]
-    if role == "answer" and before:
-        return before[-1]
-    return min(places, key=lambda place: (abs(place - anchor), -place))
+def _dialect(table: Table, groups: Groups, slots: list[dict[str, int]]) -> Dialect:
+    """For an export whose headers name no product that is known."""
+    roles = sorted(slots[0], key=slots[0].__getitem__)
+    answers = [table.coded(slot["answer"]).used for slot in slots]
+    others = set(range(len(table.header))) - set(groups.places)
+    dated = "stamp" in roles or any(are_stamps(table.peek(n, slice(30))) for n in others)
+    name = f"an export with a group of columns for each question ({', '.join(roles)})"
+    worded = sum(not are_marks(each) and not are_bits(each) for each in answers) > len(answers) / 2
+    if not groups.interleaved or not (worded and (dated or "question" in roles)):
+        return Dialect(name, attempts="first") if dated and groups.interleaved else WIDE
+    labels = {label.strip() for each in answers for label in each}
+    blanks = tuple(label for label in labels if label and UNANSWERED.fullmatch(label))
+    # Only Moodle writes a key beside answers in words, and it writes them as plain text.
+    if roles in (["question", "answer", "key"], ["answer", "key"], ["question", "answer"]):
+        name, advice = "an export laid out like a Moodle responses report", "exports.moodle_key"
+        return Dialect(name, True, False, ";", ("-",), "first", key_advice=Note(advice))
+    joiner = ";" if groups.by == "name" else r"(?<!\\),"
+    return Dialect(name, True, groups.by != "name", joiner, blanks, "first")
 
 
-def _item(table: Table, slot: Slot, export: SlotExport) -> Item:
-    columns = slot.columns
-    answers = table.coded(columns["answer"])
-    key = table.coded(columns["key"]) if "key" in columns else None
-    if export.bits and not (
-        all(re.fullmatch(f"([01]{{{export.bits}}})?", answer.strip()) for answer in answers.used)
-        and all(re.fullmatch("[01]*", right.strip()) for right in (key.used if key else ()))
-    ):
-        raise SidelongError(
-            f"In {table.name} the answers have lost their leading zeros or become numbers, as "
-            "happens when a spreadsheet saves the file. Use the file as it was exported."
-        )
-    if decode := export.decode:
-        answers, key = (
-            answers.map(lambda a: decode(a.strip())),
-            key and key.map(lambda k: decode(k.strip())),
-        )
-    points, possible = (
-        points_in(table.coded(columns["points"])) if "points" in columns else (None, None)
+def _names(
+    table: Table, groups: Groups, roles: Roles, asked: list[int], dialect: Dialect
+) -> list[str]:
+    """An item goes by its header, unless an export has only numbered it, as in `Response 7`."""
+    family = BASE if groups.by == "name" else roles["answer"]
+    names = [table.header[groups.columns[n][family]] for n in asked]
+    short = all(len(name.split()) <= 5 and not name.endswith("?") for name in names)
+    numbered = groups.by == "number" or (
+        groups.by == "position" and short and names[0][:1].isalpha()
     )
-    if "possible" in columns:
-        stated = points_in(table.coded(columns["possible"]))[0]
-        possible = None if np.isnan(stated).all() else float(np.nanmedian(stated))
-    if export.possible_in_header:
-        # After a round trip through pandas, a repeated 1.0 reads 1.0.1.
-        possible = number_in(re.sub(r"^(\d+\.\d+)\.\d+$", r"\1", table.header[columns["points"]]))
-    if export.unseen_without_points and points is not None:
-        empty = answers.each(lambda label: not label.strip(), np.bool_)
-        answers = answers.put(empty & np.isnan(points), UNSEEN)
-    essay = export.unscored == "essay" and points is not None and bool(np.isnan(points).all())
+    if dialect is not WIDE and numbered and len(set(map(masked, names))) == 1:
+        return [f"Q{groups.tags[n]}" for n in asked]
+    return distinct_names(name or f"column {n + 1}" for n, name in zip(asked, names, strict=True))
+
+
+def _hold_bits(table: Table, slots: list[dict[str, int]]) -> bool:
+    answers = {cell for slot in slots for cell in table.peek(slot["answer"], slice(200))}
+    keys = {c for slot in slots if "key" in slot for c in table.peek(slot["key"], slice(200))}
+    spoiled = all(re.fullmatch("0?|1[01]*", cell) for cell in answers) and "1000" in answers
+    if keys and spoiled and all(re.fullmatch("[01]*", cell) for cell in keys):
+        raise SidelongError("exports.lost_zeros", file=table.file)
+    return are_bits(answers | keys)
+
+
+def _item(
+    table: Table, name: str, columns: dict[str, int], bits: bool, groups: Groups, dialect: Dialect
+) -> Item:
+    place = columns["answer"]
+    item = Item(name, table.coded(place), column=table.file_columns[place])
+    if "points" in columns:
+        points, possible = points_in(table.coded(columns["points"]))
+        if "possible" in columns:
+            stated = points_in(table.coded(columns["possible"]))[0]
+            possible = None if np.isnan(stated).all() else float(np.nanmedian(stated))
+        elif groups.by == "position" and AMOUNT in groups.families:
+            # After a round trip through pandas, a repeated 1.0 reads 1.0.1.
+            header = re.sub(
+                r"^(\d+\.\d+)\.\d+$|_duplicated_\d+", r"\1", table.header[columns["points"]]
+            )
+            possible = None if np.isnan(number_in(header)) else number_in(header)
+        item = replace(item, points=points, possible=possible)
+    if "key" in columns:
+        item = with_key_column(item, table, columns["key"])
+    if bits:
+        item = item.relabelled(lambda label: from_bits(label.strip()))
+        item = replace(item, key=item.key and item.key.map(lambda label: from_bits(label.strip())))
+    if "times" in columns:
+        item = replace(item, times=seconds_in(table, columns["times"]))
+    if item.points is not None and item.key is None and groups.interleaved:
+        # A blank earns 0 points. A question that was not drawn has no points at all.
+        empty = table.coded(place).each(lambda label: not label.strip(), np.bool_)
+        unscored = table.text(columns.get("points", place)).is_null().to_numpy()
+        if not np.isnan(item.points).all():
+            item = replace(item, answers=item.answers.put(empty & unscored, UNSEEN))
+        elif "possible" in columns and dialect.verbatim:
+            item = replace(item, essay=True)
     if "kind" in columns:
         kinds = table.text(columns["kind"]).drop_nulls()
-        essay = len(kinds) > 0 and not kinds.str.contains(CHOICE_KINDS).any()
-    name = f"Q{slot.tag}" if slot.tag.isdecimal() else slot.tag
-    if export.named_by_header:
-        name = table.header[columns["answer"]]
-    return Item(name or f"column {columns['answer'] + 1}", answers, key, points, possible, essay)
+        item = replace(item, essay=len(kinds) > 0 and not kinds.str.contains(CHOICE_KINDS).any())
+    return item
 
 
-def _questions(table: Table, slot: Slot, export: SlotExport) -> pl.Series | None:
-    """What tells the question in a slot from any other, for each sheet. Empty if none was shown."""
+def _questions_only(
+    slots: list[Slot], groups: Groups, dialect: Dialect, request: Request
+) -> tuple[list[Slot], set[int]]:
+    """Without what a form asks about the person, whose columns are returned, or bubbled digits."""
+    if groups.by != "name" or not any("points" in slot.columns for slot in slots):
+        return slots, set()
 
-    def unordered(text: str) -> str:
-        parts = sorted(filter(None, map(tidy, re.split("[:;]", text))))
-        return "" if parts == ["-"] else ";".join(parts)
+    def scored(item: Item) -> bool:
+        return item.points is not None and item.possible != 0 and not np.isnan(item.points).all()
 
-    if "question" in slot.columns:
-        same = unordered if export.lists_options else lambda text: whole(without_html(text))
-        return table.coded(slot.columns["question"]).map(same).text()
-    if export.lists_options and "key" in slot.columns:
-        # Without the text, a random question still shows in its different right answer.
-        keys = table.coded(slot.columns["key"])
-        return keys.map(lambda key: unordered(key) and f"{slot.tag} {unordered(key)}").text()
-    return None
+    def is_digit(item: Item) -> bool:
+        earned = item.points is not None and np.nan_to_num(item.points).any()
+        return not earned and bool(re.fullmatch(r"\w+(\[\d+\]|\.\d+)", item.name))
+
+    graded = any(scored(slot.item) for slot in slots)
+    about = [
+        slot
+        for slot in slots
+        if dialect.verbatim
+        and not scored(slot.item)
+        and (graded or headers.identifies(slot.item.name))
+    ]
+    digits = [slot for slot in slots if not dialect.verbatim and is_digit(slot.item)]
+    digits = digits if 1 < len(digits) < len(slots) else []
+    for code, left in (("left_out.about", about), ("left_out.number_grid", digits)):
+        if left:
+            request.notes.append(Note(code, items=[slot.item.name for slot in left]))
+    kept = [slot for slot in slots if slot not in about and slot not in digits]
+    return kept, {slot.columns["answer"] for slot in about}
 
 
-def _entries(
-    table: Table, slot: Slot, item: Item, question: pl.Series | None, export: SlotExport
-) -> pl.DataFrame:
-    columns = slot.columns
-    entries = pl.DataFrame({"sheet": np.arange(len(table)), "answer": item.answers.text()})
-    entries = entries.with_columns(
-        question=pl.lit(slot.tag) if question is None else question, name=pl.lit(item.name)
+def _timed(
+    table: Table, slots: list[Slot], request: Request
+) -> tuple[list[Slot], pl.DataFrame | None]:
+    """From the moment at which each answer was saved: times on the items, and the sittings."""
+    stamps, assumed = read_stamps(
+        [table.text(s.columns["stamp"]) for s in slots], request.date_order
     )
-    if "question" in columns and not export.named_by_header:
+    if assumed:
+        columns = [table.label(slots[0].columns["stamp"])]
+        request.notes.append(Note(f"sittings.assumed_{assumed}", columns=columns))
+    moments = pl.DataFrame({str(n): each for n, each in enumerate(stamps)})
+    seconds = moments.select(pl.all().dt.epoch("s").cast(pl.Float64)).to_numpy()
+    order = np.argsort(seconds, axis=1)
+    gaps = np.diff(np.take_along_axis(seconds, order, axis=1), axis=1, prepend=np.nan)
+    np.put_along_axis(seconds := np.empty_like(gaps), order, np.where(gaps > 0, gaps, np.nan), 1)
+    if np.isfinite(seconds).any():
+        request.notes.append(Note("sittings.from_stamps"))
+        times = seconds.T.astype(np.float32)
+        slots = [
+            s._replace(item=replace(s.item, times=t)) for s, t in zip(slots, times, strict=True)
+        ]
+    ends = moments.select(
+        started=pl.min_horizontal(pl.all()), submitted=pl.max_horizontal(pl.all())
+    )
+    return slots, ends if ends["started"].count() else None
 
-        def stem(text: str) -> str:
-            return (
-                tidy(re.sub(r"(?s):[^:]*$", "", text))
-                if export.lists_options
-                else without_html(text)
-            )
 
-        entries = entries.with_columns(name=respelled(table.raw(columns["question"]), stem))
+def _aligned(
+    table: Table, slots: list[Slot], people: Table, dialect: Dialect, request: Request
+) -> Sheets:
+    """An item for each question, wherever it stood on each sheet."""
+    worded = any("question" in slot.columns for slot in slots)
+    if not worded and not (dialect.verbatim and any(slot.item.key for slot in slots)):
+        return _in_place([slot.item for slot in slots], people, dialect, request)
+    entries = pl.concat(
+        [_entries(table, slot, dialect).with_columns(position=n) for n, slot in enumerate(slots)],
+        how="diagonal",
+    ).filter(pl.col("question") != "")
+    if not worded and entries["question"].n_unique() * len(table) != len(entries):
+        # Unless everybody has the same right answers, one tells only a column's questions apart.
+        slot = pl.col("position").cast(pl.String).str.replace_many([*"0123456789"], [*"abcdefghij"])
+        entries = entries.with_columns(question=slot + " " + pl.col("question"))
+    shown = set(entries["position"].unique())
+    entries = odd.comparable(entries, worded, request)
+    if entries.select((pl.col("question").n_unique().over("position") == 1).all()).item():
+        gone = shown - set(entries["position"].unique())
+        items = [slot.item for n, slot in enumerate(slots) if n not in gone]
+        return _in_place(items, people, dialect, request)
+    return by_question(entries, people, dialect, request)
+
+
+def _in_place(items: list[Item], people: Table, dialect: Dialect, request: Request) -> Sheets:
+    # An absentee's row is empty throughout, which says nothing about any item.
+    unseen = np.array([item.answers.each(UNSEEN.__eq__, np.bool_) for item in items], ndmin=2)
+    if (partial := unseen[:, ~unseen.all(axis=0)].any(axis=1)).any():
+        names = [items[place].name for place in np.flatnonzero(partial)]
+        request.notes.append(Note("exports.not_shown", items=names))
+    return Sheets(dialect, people, items)
+
+
+def _entries(table: Table, slot: Slot, dialect: Dialect) -> pl.DataFrame:
+    """A row a sheet, as `by_question` takes them."""
+
+    def same(text: str) -> str:
+        return unordered(whole(without_html(text)) if dialect.html else text)
+
+    def stem(text: str) -> str:
+        """Moodle lists the options after the question."""
+        return (
+            without_html(text) if dialect.html else tidy(re.sub(r"(?s)(\n:|:[^:]*;).*", "", text))
+        )
+
+    columns, item = slot
+    told_by = table.coded(columns["question"]) if "question" in columns else item.key
+    text = told_by.text() if told_by else pl.repeat(item.name, len(table), eager=True)
+    entries = pl.DataFrame({"sheet": np.arange(len(table)), "answer": item.answers.text()})
+    worded = "question" in columns and not text.str.contains(r"^\s*[\d.]*\s*$").all()
+    entries = entries.with_columns(
+        text=text,
+        question=respelled(text, same),
+        name=respelled(text, stem) if worded else pl.lit(item.name),
+    )
     if item.key:
         entries = entries.with_columns(key=item.key.text())
+    if item.times is not None:
+        entries = entries.with_columns(times=pl.Series(item.times))
     if item.points is not None:
         entries = entries.with_columns(points=pl.Series(item.points))
     if "possible" in columns:
-        entries = entries.with_columns(
-            possible=pl.Series(points_in(table.coded(columns["possible"]))[0])
-        )
+        possible = pl.Series(points_in(table.coded(columns["possible"]))[0])
+        entries = entries.with_columns(possible=possible)
     if "kind" in columns:
-        entries = entries.with_columns(
-            essay=~table.text(columns["kind"]).str.contains(CHOICE_KINDS)
-        )
-    elif export.unscored == "essay" and item.points is not None:
-        entries = entries.with_columns(essay=pl.col("points").is_nan())
-    return entries.filter(pl.col("question") != "")
+        return entries.with_columns(essay=~table.text(columns["kind"]).str.contains(CHOICE_KINDS))
+    scored_by_hand = "possible" in columns and item.points is not None
+    return entries.with_columns(essay=pl.col("points").is_nan()) if scored_by_hand else entries

@@ -53,6 +53,12 @@ def read_strings(
         keys = table.all_named(request.key_column)
     else:
         keys = [place for place in [table.find(*headers.KEY)] if place is not None]
+        # Whatever its header, a string that is the same on most rows is the key.
+        fixed = [
+            n for n in places if 3 * len(set(table.peek(n, slice(200)))) <= min(len(table), 200)
+        ]
+        if not keys and len(fixed) == 1 and len(places) == 2:
+            keys, places = fixed, [place for place in places if place not in fixed]
     length = key.length if key and key.names is None and len(places) == 1 else 0
     answers = [c for place in places for c in split(table, place, request, length, dialect)]
     limits.check_limit(table.name, len(answers), limits.ITEMS, "items")

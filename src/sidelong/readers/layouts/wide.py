@@ -10,32 +10,26 @@ from dataclasses import replace
 import numpy as np
 
 from sidelong.data.errors import SidelongError
+from sidelong.data.notes import Note
 from sidelong.readers import headers, limits
 from sidelong.readers.blanks import telling
+from sidelong.readers.clock import are_stamps
 from sidelong.readers.keys import Key
-from sidelong.readers.layouts.points import points_in
+from sidelong.readers.layouts.points import NUMBER, with_key_column
 from sidelong.readers.marks import are_marks, as_marks
 from sidelong.readers.options import is_essay
 from sidelong.readers.sheets import Dialect, Item, Request, Sheets, roles_of
 from sidelong.readers.tables import Table
 from sidelong.readers.threads import in_threads
 from sidelong.readers.words import (
-    counted,
     item_number,
-    listing,
     match_names,
-    select_names,
     tidy,
     whole,
     words_of,
 )
 
 WIDE = Dialect("a table with a column an item")
-
-_KEY_WORDS = frozenset(("key", "solution", "correct", "right"))
-_POINTS_WORDS = frozenset(("points", "pts", "score", "mark", "marks", "earned"))
-_VERDICTS = frozenset(("0", "1", "true", "false", "yes", "no"))
-_FILLERS = frozenset(("answer", "response", "ans"))
 
 
 def read_wide(table: Table, key: Key | None, request: Request, dialect: Dialect = WIDE) -> Sheets:
@@ -46,55 +40,38 @@ def read_wide(table: Table, key: Key | None, request: Request, dialect: Dialect 
     elif key and key.names and any(table.header):
         places = _named_by(key, table)
         if places and (others := _named_alike(table, places)):
-            request.notes.append(
-                f"Left out {counted(len(others), 'column')} that the key does not list: "
-                f"{listing(others)}."
-            )
+            request.notes.append(Note("left_out.unlisted_columns", items=others))
     if places is None:
         places = _find_items(table, reserved, key)
+        _check_no_rhythm(table, places)
     if not places:
         raise no_items(table)
-    limits.check_limit(table.name, len(places), limits.ITEMS, "items")
+    sheets = read_columns(table, places, dialect)
+    if request.key_column is None:
+        return sheets
+    keys = table.all_named(request.key_column)
+    if len(keys) != len(places):
+        raise SidelongError("key.columns", count=len(keys), file=table.file, wanted=len(places))
+    items = [with_key_column(i, table, key) for i, key in zip(sheets.items, keys, strict=True)]
+    roles = roles_of(table, answers=places, key=keys)
+    return replace(sheets, people=table.without([*places, *keys]), items=items, roles=roles)
+
+
+def read_columns(table: Table, places: list[int], dialect: Dialect) -> Sheets:
+    """These columns as the items, and the others as describing the people."""
+    limits.check_limit(table.file, len(places), limits.ITEMS, "items")
     names = [table.header[place] for place in places]
     if not any(names):
         names, dialect = [str(n + 1) for n in range(len(places))], replace(dialect, numbered=True)
     elif (repeated := Counter(names).most_common(1)[0])[1] > 1:
         raise SidelongError(
-            f"{table.name} has {repeated[1]} columns named {repeated[0]!r}. Give each item a "
-            "name of its own."
+            "exports.same_name", file=table.file, name=repeated[0], count=repeated[1]
         )
-    keys = _companions(table, places, _KEY_WORDS)
-    if request.key_column is not None:
-        keys = _chosen_keys(table, places, request.key_column)
-    points = _companions(table, places, _POINTS_WORDS)
     answers = in_threads(table.coded, places)
     in_threads(lambda coded: coded.counts, answers)
-    items = []
-    for place, name, coded in zip(places, names, answers, strict=True):
-        item = Item(name, coded, column=table.file_columns[place])
-        if place in points:
-            item = replace(item, points=points_in(table.coded(points[place]))[0])
-        if place in keys:
-            item = with_key_column(item, table, keys[place])
-        items.append(item)
-    people = table.without([*places, *keys.values(), *points.values()])
-    return Sheets(
-        dialect,
-        people,
-        items,
-        roles=roles_of(table, answers=places, key=keys.values(), points=points.values()),
-    )
-
-
-def with_key_column(item: Item, table: Table, place: int) -> Item:
-    """A column named `correct` holds either the right answer or whether this one was right."""
-    cells = table.coded(place)
-    said = {whole(label.strip()).casefold() for label in cells.used} - {""}
-    if "correct" in words_of(table.header[place]) and said <= _VERDICTS:
-        answers = {whole(label.strip()).casefold() for label in item.given}
-        if len(said) > 1 or not said <= answers:
-            return replace(item, points=points_in(cells)[0])
-    return replace(item, key=cells)
+    numbers = [table.file_columns[place] for place in places]
+    items = [Item(n, a, column=c) for n, a, c in zip(names, answers, numbers, strict=True)]
+    return Sheets(dialect, table.without(places), items, roles=roles_of(table, answers=places))
 
 
 def named_columns(table: Table, request: Request) -> set[int]:
@@ -108,16 +85,9 @@ def no_items(table: Table) -> SidelongError:
     if len(table.header) == 2 or table.find("item") is not None:
         cells = table.text(len(table.header) - 1).drop_nulls().head(200)
         if sum(as_marks(cell) is not None for cell in cells) > 0.8 * len(cells):
-            return SidelongError(
-                f"No items were found in {table.name}, which looks like a key. Give the file of "
-                "people's answers first, and this one with --key."
-            )
+            return SidelongError("exports.a_key", file=table.file)
     return SidelongError(
-        f"No items were found in {table.name}: its columns "
-        f"({listing(filter(None, table.header), 8)}) seem to hold totals or details of people, "
-        "not the option that each person chose on each item. Export the answers themselves, often "
-        "called responses or student analysis. If they are in this file, name their columns with "
-        "--items."
+        "exports.no_items", file=table.file, columns=[name for name in table.header if name]
     )
 
 
@@ -149,8 +119,14 @@ def _find_items(table: Table, reserved: set[int], key: Key | None) -> list[int]:
         for place in free
         if bool(table.header[place]) == named and not headers.describes_people(table.header[place])
     ]
+    # In an export, the dates and whatever stands before them describe the sitting.
+    dated = [place for place in free[:20] if are_stamps(table.peek(place, slice(30)))]
+    opening = max((place for place in dated if 2 * place < len(free) + 8), default=-1)
+    if sum(_is_bubbles(table, place) for place in candidates if place < opening) > 2:
+        opening = -1
+    candidates = [place for place in candidates if place > opening and place not in dated]
     limits.check_limit(table.name, len(candidates), 3 * limits.ITEMS, "columns of answers")
-    families = _families(table, candidates)
+    families = numbered_families(table, candidates)
     numbered = sorted(place for family in families for place in family)
     top = table.take(np.arange(min(len(table), 1000)))
 
@@ -161,7 +137,7 @@ def _find_items(table: Table, reserved: set[int], key: Key | None) -> list[int]:
         return replace(item, marks=are_marks(telling(item)))
 
     items = dict(zip(candidates, in_threads(profile, candidates), strict=True))
-    if len(numbered) >= 0.6 * len(candidates) and numbered:
+    if numbered and len(numbered) >= 0.6 * (len(candidates) - 2 * bool(dated)):
         found = _of_numbered(families, items)
         if found:
             between = [p for p in candidates if found[0] < p < found[-1] and p not in numbered]
@@ -177,7 +153,7 @@ def _find_items(table: Table, reserved: set[int], key: Key | None) -> list[int]:
     return found
 
 
-def _families(table: Table, candidates: Sequence[int]) -> list[list[int]]:
+def numbered_families(table: Table, candidates: Sequence[int]) -> list[list[int]]:
     """Columns whose headers differ only in a number, such as Q1, Q2 and Q3."""
     families = defaultdict(list)
     for place in candidates:
@@ -246,35 +222,28 @@ def _are_scores(items: list[Item]) -> bool:
     return max(len(i.given) for i in items) > 15 or (high and (len(items) < 5 or spread > 0.7))
 
 
-def _companions(table: Table, places: Sequence[int], words: frozenset[str]) -> dict[int, int]:
-    """For each item, the column such as `Q1 key` or `points 1` that belongs to it."""
-
-    def bare(header: str) -> str:
-        return " ".join(word for word in words_of(header) if word not in words | _FILLERS)
-
-    taken = set(places)
-    others = [
-        place
-        for place, header in enumerate(table.header)
-        if place not in taken and words.intersection(words_of(header))
-    ]
-    if len(others) < len(places):
-        return {}
-    found = match_names(
-        [bare(table.header[p]) for p in places], [bare(table.header[p]) for p in others]
-    )
-    pairs = {place: others[n] for place, n in zip(places, found, strict=True) if n is not None}
-    return pairs if len(pairs) == len(places) else {}
+def _is_bubbles(table: Table, place: int) -> bool:
+    return all(len(cell) <= 1 for cell in table.peek(place, slice(30)))
 
 
-def _chosen_keys(
-    table: Table, places: Sequence[int], chosen: str | Sequence[str]
-) -> dict[int, int]:
-    columns = select_names(chosen, table.header, table.name)
-    if len(columns) != len(places):
-        raise SidelongError(
-            f"--key-column names {counted(len(columns), 'column')} of {table.name}, which has "
-            f"{counted(len(places), 'item')}. Name one for each item, or one that holds "
-            "the whole key."
-        )
-    return dict(zip(places, columns, strict=True))
+def _check_no_rhythm(table: Table, places: list[int]) -> None:
+    """Refuse columns whose contents repeat in groups, where their headers did not show how."""
+
+    def kind(place: int) -> str:
+        cells = {cell for cell in table.peek(place, slice(30)) if cell.strip("-")}
+        numbers = all(NUMBER.fullmatch(cell.partition("/")[0].strip()) for cell in cells)
+        beside = zip(table.peek(place, slice(30)), table.peek(place - 1, slice(30)), strict=True)
+        if (
+            len(cells) > 1
+            and sum(len(a) > 2 and a == b for a, b in beside) > min(len(table), 30) / 5
+        ):
+            return "echo"
+        return "fixed" if len(cells) < 2 else "numbers" if numbers else "text"
+
+    if len(places) < 6 or len(table) < 8:
+        return
+    kinds = [kind(place) for place in range(places[0], min(places[-1] + 1, places[0] + 300))]
+    for step in range(2, min(7, len(kinds) // 3 + 1)):
+        usual = [Counter(kinds[start::step]).most_common(1)[0] for start in range(step)]
+        if len({name for name, _ in usual}) > 1 and sum(n for _, n in usual) > 0.85 * len(kinds):
+            raise SidelongError("exports.unclear_groups", file=table.file, count=step)

@@ -68,13 +68,20 @@ def find_start(top: list[Row], wanted: Sequence[str]) -> int:
             continue
         # A wanted word far down a wide table is somebody's answer, unless titles precede it.
         varied = len(set(row.filled)) > len(set(top[first].filled))
-        if (place <= first or usual <= 4 or varied) and (found := hits(row, wanted)) > most:
+        possible = place <= first or ((usual <= 4 or varied) and not _recurs(row, top[place + 1 :]))
+        if possible and (found := hits(row, wanted)) > most:
             best, most = place, found
     if best is not None:
         return best
     if usual > 2 and first + 1 < len(top) and is_marks(top[first]) > is_marks(top[first + 1]):
         return first + is_marks(top[-1])  # a key above the header
     return _below_titles(top, first) if usual <= 2 else first
+
+
+def _recurs(row: Row, below: list[Row]) -> bool:
+    """Whether many of a row's cells stand again further down their columns, as no header's do."""
+    later = {cell for other in below[:10] for cell in enumerate(other.cells) if cell[1].strip()}
+    return len(later.intersection(enumerate(row.cells))) > 0.2 * len(row.filled)
 
 
 def _below_titles(top: list[Row], first: int) -> int:
