@@ -67,7 +67,7 @@ def test_a_model_may_name_its_items_in_row_names(tmp_path):
 def test_items_that_the_key_leaves_out_are_named():
     answers = {"id": ["a", "b"], "room": ["x", "y"]} | {item: ["A", "B"] for item in ITEMS[:4]}
     exam = sidelong.read(answers, key={"q1": "A", "q2": "B"})
-    assert exam.notes == ("Left out 2 columns that the key does not list: q3, q4.",)
+    assert exam.notes == ("Left out 2 columns that the key does not list: q3 and q4.",)
 
 
 def test_answers_by_person():

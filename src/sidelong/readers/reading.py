@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sidelong.readers.layouts.points import NUMBER
 from sidelong.data.errors import SidelongError
 from sidelong.data.exam import Source
 from sidelong.data.notes import Note
@@ -20,6 +19,7 @@ from sidelong.readers.key_input import read_key
 from sidelong.readers.keys import Key
 from sidelong.readers.layout import Column, Layout, Preview, Reading
 from sidelong.readers.layouts import fixed
+from sidelong.readers.layouts.points import NUMBER
 from sidelong.readers.seats import with_seats
 from sidelong.readers.sheets import Request, Sheets
 from sidelong.readers.tables import File, Table, read_table
@@ -132,7 +132,12 @@ def _times(source: Any, request: Request) -> Table:
         table = read_table(source, wanted=wanted, encoding=request.encoding)
         names = table.header[1:]
         counting = [str(number + 1) for number in range(len(names))]
-        if all(NUMBER.fullmatch(name or "0") for name in names) and set(names) != set(counting) and table.find(*wanted) is None and table.path:
+        if (
+            all(NUMBER.fullmatch(name or "0") for name in names)
+            and set(names) != set(counting)
+            and table.find(*wanted) is None
+            and table.path
+        ):
             # Somebody's times were taken for the header.
             return read_table(source, headerless=True, encoding=request.encoding)
         return table
