@@ -112,7 +112,7 @@ def _right_wrong(table: Table) -> Model:
     items, b = _names(table, item=_ITEM)["item"].to_list(), _numbers(table, *_B)
     has_a, has_c = (table.find(*names) is not None for names in ((*_A, "slope"), _C))
     # mirt writes g = 0 for a model without guessing.
-    has_c = has_c and (table.find("g") is None or _numbers(table, *_C).any())
+    has_c = has_c and (table.find("g") is None or bool(_numbers(table, *_C).any()))
     if not has_a and not has_c:
         return Model.rasch(b, items=items)
     a = _numbers(table, *_A, "slope")

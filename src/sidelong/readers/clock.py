@@ -53,7 +53,7 @@ def seconds_in(table: Table, place: int) -> NDArray[np.float32]:
     else:
         values = table.numbers(place, blanks=True)
     for index in np.flatnonzero(values < 0):
-        raise table.error(index, "sittings.negative", column=table.label(place))
+        raise table.error(int(index), "sittings.negative", column=table.label(place))
     return np.where(values > 0, values, np.nan).astype(np.float32)
 
 

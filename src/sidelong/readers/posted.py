@@ -49,7 +49,7 @@ def read_posted(exam: Exam, source: Any) -> Posted:
         notes.append(Note("key.posted_short", file=file, items=exam.items[: len(places)]))
     versions = exam.version_names if exam.version is not None else (ANY_VERSION,)
     answers = np.full((len(versions), exam.n_items), BLANK, dtype=np.int8)
-    unchosen = {}
+    unchosen: dict[str, None] = {}
     for row, version in zip(answers, versions, strict=True):
         cells = key.cells.get(version) or key.cells.get(ANY_VERSION) or []
         for place, entry in zip(places, cells, strict=False):

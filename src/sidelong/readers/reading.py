@@ -64,7 +64,7 @@ def readings(**given: Any) -> list[Reading]:
             built.exam,
             notes=tuple(dict.fromkeys(notes)),
             sources=sources,
-            name=each.name or given["name"] or (table.path and table.path.stem),
+            name=each.name or given["name"] or (table.path.stem if table.path else None),
             read_with=_as_typed(sources, given),
         )
         if given["teams"] is not None:

@@ -44,8 +44,8 @@ def read_marks(table: Table, request: Request, *, expected: bool) -> Sheets | No
     sure = request.marks or expected or set(places) <= set(stated)
     if not sure and not _show_marks(table, places):
         return None
-    means = _numbers(table, places, slice(-1, None))[0] if len(table) > 3 else np.nan
-    if len(table) <= _SAMPLE.stop and not table.peek(0, slice(-1, None))[0].isdecimal():
+    means = _numbers(table, places, slice(-1, None))[0]
+    if 3 < len(table) <= _SAMPLE.stop and not table.peek(0, slice(-1, None))[0].isdecimal():
         rest = np.nan_to_num(_numbers(table, places, slice(-1))).mean(axis=0)
         if np.abs(means - rest).mean() < 0.05 and (means % 0.25 > 0).mean() > 0.3:
             request.notes.append(Note("left_out.averages", row=int(table.rows[-1])))
