@@ -23,6 +23,7 @@ from sidelong.evidence.signs.common import Sign
 from sidelong.evidence.signs.company import in_company
 from sidelong.evidence.signs.erasing import in_erasures
 from sidelong.evidence.signs.pace import in_times
+from sidelong.evidence.times import notes_on_times
 
 _SIGNS = pl.Schema(
     {"person": pl.Int64, "reason": pl.String, "exam": pl.String}
@@ -45,6 +46,7 @@ def gather(
     """The signs that at most the `commonest` share of honest people show."""
     found = _Gathering(plan, commonest)
     found.near_misses(evidence, verdicts)
+    found.notes += notes_on_times(plan.papers, evidence)
     for number in range(len(plan.course.exams)):
         found.of_exam(number, context)
     signs, tables = in_company(plan.course, plan.comparisons)

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from math import log
 
 import numpy as np
 import polars as pl
 
 from sidelong.compute.pairs import Links, Rows, Sets
+from sidelong.data.notes import Note
 from sidelong.evidence.agreement import Agreement
-from sidelong.evidence.context import Context
+from sidelong.evidence.context import Context, Paper
 from sidelong.evidence.keeping_time import KeepingTime
-from sidelong.evidence.kinds import PairEvidence, Weighed
+from sidelong.evidence.kinds import Evidence, PairEvidence, Weighed
 from sidelong.models.timing import FEWEST_SCREENS, Timing
 
 # Times count only for pairs whose answers are among the closest: this share, and so many at most.
@@ -26,6 +27,14 @@ def timed_agreements(_: Context, agreements: list[Agreement]) -> Iterator[TimedA
             timing = Timing.fit(exam, agreement.baseline.ordinary)
             if timing.timed_screens >= FEWEST_SCREENS:
                 yield TimedAgreement(agreement, timing)
+
+
+def notes_on_times(papers: Iterable[Paper], evidence: Iterable[Evidence]) -> Iterator[Note]:
+    """Where times were given and could not count."""
+    weighed = [each.people for each in evidence if isinstance(each, TimedAgreement)]
+    for paper in papers:
+        if paper.exam.times is not None and not any(paper.people is each for each in weighed):
+            yield paper.note(Note("review.times_unused", fewest=FEWEST_SCREENS))
 
 
 class TimedAgreement(PairEvidence):

@@ -115,7 +115,7 @@ class Timing:
     styles: Floats  # (screens, screens): what each time says of each other, beyond speed
     slopes: Floats  # (screens, predictors)
     widths: Floats
-    timed_screens: int  # those on which anybody has a time
+    timed_screens: int  # those on which several people have a time
 
     @classmethod
     def fit(cls, exam: Exam, rows: Rows) -> Timing:
@@ -134,7 +134,7 @@ class Timing:
             [np.bincount(cells, x[:, screens.of_item].ravel(), size) for x in (beyond, known)],
             dtype=np.float32,
         )
-        unset, timed_screens = np.empty(0), int(known.any(axis=0).sum())
+        unset, timed_screens = np.empty(0), int((known.sum(axis=0) >= 3).sum())
         model = cls(
             exam,
             screens,
