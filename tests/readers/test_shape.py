@@ -196,6 +196,30 @@ def test_submission_numbers_do_not_hide_a_second_attempt(save):
     assert (exam.later_attempts.answers[0] == exam.answers[5]).all()
 
 
+def test_a_scanner_in_another_language_loses_no_sheet(save):
+    header, *rows = in_nonsense(one_exam.zipgrade(STUDENTS)).rows
+    rows = [["2026-03-14 09:00", *row[2:]] for row in rows]
+    rows[3][2:4] = rows[2][2:4]
+    with pytest.raises(SidelongError, match="is repeated from row 4"):
+        read(save([header[1:], *rows]))
+
+
+def test_total_and_date_of_a_form_are_no_items(save):
+    rows = [
+        ["2026/03/03 9:00:10", f"{p}@x", f"{STUDENTS.scores[p]} / 12", *map(text, range(12), row)]
+        for p, row in STUDENTS.sheets
+    ]
+    exam = read(save([["Sygnatura", "Adres", "Wynik", *map(stem, range(12))], *rows]))
+    assert exam.items == tuple(map(stem, range(12)))
+
+
+def test_names_in_two_columns_identify_where_nothing_else_does(save):
+    header, *rows = (row[:2] + row[3:] for row in moodle())
+    for n, row in enumerate(rows):
+        row[:2] = "ABCD"[n % 4] + "ek", "VWXYZ"[n % 5] + "an"
+    assert read(save([header, *rows])).ids[:2].to_list() == ["Aek Van", "Bek Wan"]
+
+
 START = datetime(2026, 11, 3, 11, 50)
 
 

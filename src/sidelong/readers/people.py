@@ -49,7 +49,7 @@ def id_columns(people: Table, dialect: Dialect, request: Request) -> list[int]:
 def _by_shape(people: Table) -> list[int]:
     """Columns of student numbers and of e-mail addresses, whatever their headers."""
     numbers, addresses = {}, {}
-    for place, header in enumerate(people.header[:40]):
+    for place, header in enumerate(people.header[:200]):
         cells = people.peek(place, _SAMPLE)
         filled = [cell for cell in cells if cell]
         distinct = set(filled)
@@ -61,7 +61,7 @@ def _by_shape(people: Table) -> list[int]:
             lengths = [len(cell) for cell in distinct if _NUMBER.fullmatch(cell)]
             # Scores have three digits too, but repeat.
             enough = 0.5 if lengths and min(lengths) > 4 else 0.95
-            if len(lengths) > 0.9 * len(distinct) and len(distinct) > enough * len(filled):
+            if len(lengths) > 0.7 * len(distinct) and len(distinct) > enough * len(filled):
                 numbers[place] = cells
 
     def one_a_person(cells: list[str]) -> bool:
@@ -114,8 +114,10 @@ def identify(people: Table, dialect: Dialect, request: Request) -> Identities:
     if ids.null_count() and request.id_column is None:
         if (names := names_of(people)) is not None:
             ids = ids.fill_null(names.replace(_NOBODY, None))
+        elif source is None and (names := _two_part_names(people)) is not None:
+            ids = names
         elif source is None and (source := _varied_column(people)) is not None:
-            ids = _with_rest_of_name(people, source)
+            ids = clean_ids(people, source)
     if source is not None and request.id_column is None:
         # Under a header such as Student, words with a space between them are a name.
         by_name |= ids.str.contains(r"^\D+ \D+$").fill_null(False)
@@ -179,16 +181,18 @@ def _varied_column(people: Table) -> int | None:
         if are_stamps(people.peek(place, slice(30))) or _counts_responses(people, place):
             continue
         cells = people.text(place).drop_nulls()
-        if cells.n_unique() > 0.6 * len(people) and not cells.str.contains(r"^\d+[.,]\d| / ").all():
+        if cells.n_unique() > 0.6 * len(people) and not cells.str.contains(r"^\d+[.,: ]|^-$").all():
             return place
     return None
 
 
-def _with_rest_of_name(people: Table, place: int) -> pl.Series:
-    """The column's ids. If they are names, so may be the column beside it, among the first two."""
-    pair = range(min(len(people.header), 2))
-    unknown = all(people.header[n] and not headers.describes_people(people.header[n]) for n in pair)
-    cells = (cell for n in pair for cell in people.peek(n, _SAMPLE))
-    if place in pair and unknown and all(map(_NAME.fullmatch, cells)):
-        return pl.select(pl.concat_str(map(people.text, pair), separator=" ")).to_series()
-    return clean_ids(people, place)
+def _two_part_names(people: Table) -> pl.Series | None:
+    """Names in two opening columns whose headers are not known, if no later column is a login."""
+    pair = people.header[:2]
+    if len(pair) < 2 or not all(name and not headers.describes_people(name) for name in pair):
+        return None
+    if not all(_NAME.fullmatch(cell) for n in (0, 1) for cell in people.peek(n, _SAMPLE)):
+        return None
+    names = pl.select(pl.concat_str(people.text(0), people.text(1), separator=" ")).to_series()
+    login = _varied_column(people.without([0, 1]))
+    return names if names.n_unique() > 0.6 * len(people) and login is None else None

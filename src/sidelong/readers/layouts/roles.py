@@ -107,9 +107,10 @@ class _Sample:
         rest = [f for f, cells in self.cells.items() if any(cells) and f not in self.stamps]
         roles = {"stamp": self.stamps[-1]} if self.stamps else {}
         units: Sequence[Hashable] = self.columns
-        if self.interleaved and (questions := [f for f in rest if self._is_question(f, rest)]):
-            roles["question"] = questions[-1]
-            units = list(map(unordered, self.cells[questions[-1]]))
+        if questions := [family for family in rest if self._is_question(family, rest)]:
+            # Of a question's number and its text, the text is the one that moves with it.
+            roles["question"] = max(questions[::-1], key=self._variety_of_question)
+            units = list(map(unordered, self.cells[roles["question"]]))
             rest = [family for family in rest if family not in questions]
         variety = {family: _distinct(units, self.cells[family]) for family in rest}
         # Seconds vary more than answers do.
@@ -120,7 +121,7 @@ class _Sample:
         answer = max(choices, key=lambda family: (variety[family], not self._are_numbers(family)))
         roles["answer"] = answer
         rest = [family for family in rest if family != answer]
-        keys = [family for family in rest if self._is_key(family, answer, rest)]
+        keys = [family for family in rest if self._is_key(family, answer, units, rest)]
         if keys:
             roles["key"] = max(keys, key=lambda family: self._equal(family, answer))
             rest.remove(roles["key"])
@@ -155,6 +156,9 @@ class _Sample:
             NUMBER.fullmatch(cell.rpartition("/")[2].strip() or "0") for cell in self.cells[family]
         )
 
+    def _variety_of_question(self, family: str) -> int:
+        return _distinct(self.columns, list(map(unordered, self.cells[family])))
+
     def _merit_as_points(self, family: str) -> tuple[bool, int]:
         verdicts = set(self.cells[family]) <= {"C", "X", "P", ""}
         return verdicts, sum(map(bool, self.cells[family]))
@@ -174,7 +178,7 @@ class _Sample:
         return [cells[row :: self.people] for row in range(self.people)]
 
     def _is_question(self, family: str, others: list[str]) -> bool:
-        """Each sheet has it once, and the people who share it differ in a later column."""
+        """Each sheet has it once, and the people who share it differ in another column."""
         if any(self._equal(family, other) > 0.1 for other in others if other != family):
             return False
         texts = list(map(unordered, self.cells[family]))
@@ -184,15 +188,19 @@ class _Sample:
         distinct = set(texts) - {""}
         length = sum(map(len, distinct)) / max(len(distinct), 1)
         same_for_all = len(distinct) <= 1.2 * max(map(len, rows)) and length > 2
-        for other in others[others.index(family) + 1 :]:
-            pairs = _distinct(texts, self.cells[other])
-            nested = pairs < 1.5 * len(set(self.cells[other])) and not self._are_numbers(other)
-            longer = length > 20 + 2 * np.mean(list(map(len, self.cells[other])))
-            if pairs > 1.3 * len(set(texts)) and (same_for_all or nested or longer):
-                return not _follows(self.cells[other], texts)
+        for other in (other for other in others if other != family):
+            theirs = list(map(unordered, self.cells[other]))
+            pairs = _distinct(texts, theirs)
+            nested = pairs < 1.5 * len(set(theirs)) and not self._are_numbers(other)
+            longer = length > 20 + 2 * np.mean(list(map(len, theirs)))
+            asked = same_for_all or longer or (nested and self.interleaved)
+            if asked and pairs > 1.3 * len(set(texts)):
+                return not _follows(theirs, texts)
         return False
 
-    def _is_key(self, family: str, answer: str, others: list[str]) -> bool:
+    def _is_key(
+        self, family: str, answer: str, units: Sequence[Hashable], others: list[str]
+    ) -> bool:
         """It often equals the answer, and not by the chance with which two bubbles agree."""
         cells, answers = self.cells[family], self.cells[answer]
         if self._equal(family, answer) < 0.1 or (len(set(cells)) == 1 and self.columns[-1] > 1):
@@ -205,7 +213,7 @@ class _Sample:
             for other in others
             if other != family and self._are_numbers(other)
         )
-        fixed = _follows(cells, self.columns) and len(set(cells)) > 1
+        fixed = _follows(cells, units) and len(set(cells)) > 1
         return (
             fixed or marked or (worded and self.interleaved) or 1 < len(papers) <= self.people / 3
         )

@@ -68,8 +68,11 @@ def _dialect(table: Table, groups: Groups, slots: list[dict[str, int]]) -> Diale
     dated = "stamp" in roles or any(are_stamps(table.peek(n, slice(30))) for n in others)
     name = f"an export with a group of columns for each question ({', '.join(roles)})"
     worded = sum(not are_marks(each) and not are_bits(each) for each in answers) > len(answers) / 2
-    if not groups.interleaved or not (worded and (dated or "question" in roles)):
-        return Dialect(name, attempts="first") if dated and groups.interleaved else WIDE
+    on_paper = not worded and "key" in roles and "question" not in roles
+    if not groups.interleaved or not (dated or "question" in roles):
+        return WIDE
+    if on_paper:
+        return Dialect(name, attempts="last")
     labels = {label.strip() for each in answers for label in each}
     blanks = tuple(label for label in labels if label and UNANSWERED.fullmatch(label))
     # Only Moodle writes a key beside answers in words, and it writes them as plain text.

@@ -39,7 +39,9 @@ def string_columns(table: Table, key: Key | None, request: Request) -> list[int]
             continue
         if name in headers.ANSWER and column and max(map(len, column)) > 2:
             found.append(place)
-        elif not headers.describes_people(header) and _look_like_answers(column, 8):
+        elif not headers.describes_people(header) and _look_like_answers(
+            column, _shortest(table, column)
+        ):
             length, digits = max(map(len, column)), "".join(column).isdecimal()
             if short < min(length, 8) and not (digits and (place == 0 or length < 13)):
                 found.append(place)
@@ -117,6 +119,12 @@ def split(table: Table, place: int, request: Request, length: int, dialect: Dial
         labels = list(map(chr, range(top + 1)))
     by_item = characters.astype(np.min_scalar_type(len(labels) - 1)).T.copy()
     return [Coded(labels, codes) for codes in by_item]
+
+
+def _shortest(table: Table, cells: list[str]) -> int:
+    """Short strings pass only in a narrow table, and if all are letters of one length."""
+    even = len(set(map(len, cells))) == 1 and not any(re.search(r"[^A-E.]", cell) for cell in cells)
+    return 3 if even and len(table.header) < 4 else 8
 
 
 def _look_like_answers(cells: list[str], shortest: int) -> bool:

@@ -43,7 +43,8 @@ def read_wide(table: Table, key: Key | None, request: Request, dialect: Dialect 
             request.notes.append(Note("left_out.unlisted_columns", items=others))
     if places is None:
         places = _find_items(table, reserved, key)
-        _check_no_rhythm(table, places)
+        if not key or key.length != len(places):
+            _check_no_rhythm(table, places)
     if not places:
         raise no_items(table)
     sheets = read_columns(table, places, dialect)
@@ -124,7 +125,7 @@ def _find_items(table: Table, reserved: set[int], key: Key | None) -> list[int]:
     opening = max((place for place in dated if 2 * place < len(free) + 8), default=-1)
     if sum(_is_bubbles(table, place) for place in candidates if place < opening) > 2:
         opening = -1
-    candidates = [place for place in candidates if place > opening and place not in dated]
+    candidates = [place for place in candidates if place > opening and place not in dated and not _is_total(table, place)]
     limits.check_limit(table.name, len(candidates), 3 * limits.ITEMS, "columns of answers")
     families = numbered_families(table, candidates)
     numbered = sorted(place for family in families for place in family)
@@ -220,6 +221,12 @@ def _are_scores(items: list[Item]) -> bool:
     if fractions and len(labels) < 2 * len(items):
         return True
     return max(len(i.given) for i in items) > 15 or (high and (len(items) < 5 or spread > 0.7))
+
+
+def _is_total(table: Table, place: int) -> bool:
+    """Such as 7 / 12, out of the same number for everybody."""
+    cells = [cell.partition(" / ") for cell in table.peek(place, slice(30))]
+    return len({most for _, _, most in cells}) == 1 and cells[0][2].isdecimal()
 
 
 def _is_bubbles(table: Table, place: int) -> bool:

@@ -68,7 +68,9 @@ def find_start(top: list[Row], wanted: Sequence[str]) -> int:
             continue
         # A wanted word far down a wide table is somebody's answer, unless titles precede it.
         varied = len(set(row.filled)) > len(set(top[first].filled))
-        possible = place <= first or ((usual <= 4 or varied) and not _recurs(row, top[place + 1 :]))
+        possible = place <= first or (
+            (usual <= 4 or varied) and not _recurs(row, top[first + 1 : place] + top[place + 1 :])
+        )
         if possible and (found := hits(row, wanted)) > most:
             best, most = place, found
     if best is not None:
@@ -78,9 +80,9 @@ def find_start(top: list[Row], wanted: Sequence[str]) -> int:
     return _below_titles(top, first) if usual <= 2 else first
 
 
-def _recurs(row: Row, below: list[Row]) -> bool:
-    """Whether many of a row's cells stand again further down their columns, as no header's do."""
-    later = {cell for other in below[:10] for cell in enumerate(other.cells) if cell[1].strip()}
+def _recurs(row: Row, others: list[Row]) -> bool:
+    """Whether many of a row's cells stand again in their columns, as no header's do."""
+    later = {cell for other in others[:10] for cell in enumerate(other.cells) if cell[1].strip()}
     return len(later.intersection(enumerate(row.cells))) > 0.2 * len(row.filled)
 
 
