@@ -125,7 +125,11 @@ def _find_items(table: Table, reserved: set[int], key: Key | None) -> list[int]:
     opening = max((place for place in dated if 2 * place < len(free) + 8), default=-1)
     if sum(_is_bubbles(table, place) for place in candidates if place < opening) > 2:
         opening = -1
-    candidates = [place for place in candidates if place > opening and place not in dated and not _is_total(table, place)]
+    candidates = [
+        place
+        for place in candidates
+        if place > opening and place not in dated and not _is_total(table, place)
+    ]
     limits.check_limit(table.name, len(candidates), 3 * limits.ITEMS, "columns of answers")
     families = numbered_families(table, candidates)
     numbered = sorted(place for family in families for place in family)
