@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -47,12 +47,9 @@ class Screening(Findings, Result):
     Attributes
     ----------
     model : the item parameters, or their kind, that were given for the published indices.
-    extra_sources, extra_options : posted sheets and suspect items, as files and as typed.
     """
 
     model: Model | str | None = None
-    extra_sources: tuple[Source, ...] = ()
-    extra_options: Mapping[str, object] = field(default_factory=dict)
 
     _kind = KIND
     _summary_file = "summary.json"
@@ -73,8 +70,7 @@ class Screening(Findings, Result):
 
     @property
     def sources(self) -> tuple[Source, ...]:
-        model = self.model.sources if isinstance(self.model, Model) else ()
-        return self.course.sources + self.extra_sources + model
+        return self.course.sources + (self.model.sources if isinstance(self.model, Model) else ())
 
     def figures(self) -> dict[str, Figure]:
         """The report's figures by name. Each shows in a notebook and has `.save("name.svg")`.
@@ -186,7 +182,7 @@ class Screening(Findings, Result):
 
     @property
     def _provenance(self) -> Provenance:
-        options = read_options(self.course) | asdict(self.settings) | {**self.extra_options}
+        options = read_options(self.course) | asdict(self.settings)
         options["index"] = options.pop("indices")
         if self.model and not getattr(self.model, "sources", ()):
             options["model"] = getattr(self.model, "kind", self.model)

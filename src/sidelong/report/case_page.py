@@ -186,10 +186,7 @@ def _diagram(case: Case) -> object:
     links = pl.DataFrame(
         [link[:3] for link in case.links], ["id_a", "id_b", "p_adjusted"], orient="row"
     )
-    names = pl.Series([case.name(id_) for id_ in case.group["id"]], dtype=pl.String)
-    return diagrams.ring_diagram(
-        case.group.with_columns(name=names), links, case.records.settings.alpha
-    )
+    return diagrams.ring_diagram(case.group, links, case.records.settings.alpha)
 
 
 def _notes(case: Case) -> Iterator[str]:

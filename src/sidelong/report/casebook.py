@@ -97,7 +97,8 @@ class Casebook:
 
     @cached_property
     def _groups(self) -> dict[int, pl.DataFrame]:
-        return {rows["group"][0]: rows for rows in self.found.groups.partition_by("group")}
+        groups = overview.flagged_people(self.found).partition_by("group")
+        return {rows["group"][0]: rows for rows in groups}
 
 
 def alone(shown: Page) -> str:

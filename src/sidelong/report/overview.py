@@ -50,7 +50,13 @@ def flagged_people(found: Findings) -> pl.DataFrame:
     about = found.people.filter("flagged").select(
         "id", "centre", name=pl.when(pl.col("name") != pl.col("id")).then("name")
     )
-    return found.groups.join(about, on="id", how="left", maintain_order="left")
+    # The own chance of somebody who is flagged in no pair is that of their sheet.
+    own = pl.col("pair_p_adjusted").fill_null(
+        pl.when(~pl.col("kind").is_in(words.LINKED) | pl.col("group_p_adjusted").is_null()).then(
+            "p_adjusted"
+        )
+    )
+    return found.groups.join(about, on="id", how="left", maintain_order="left").with_columns(own)
 
 
 def larger_groups(found: Findings) -> list[pl.DataFrame]:
