@@ -32,7 +32,7 @@ class IndexValue(NamedTuple):
 
 
 def case_title(case: Case) -> str:
-    if case.group is not None and len(case.subjects) > 1 and not _is_pair(case):
+    if case.group is not None and case.of_group:
         kind = words.group_title(case.group["kind"][0], case.group.height)
         return f"Group {case.group['group'][0]}: {kind[0].lower()}{kind[1:]}"
     return " and ".join(map(case.title, case.subjects))
@@ -47,11 +47,10 @@ def case_body(
     addresses: Addresses | None = None,
 ) -> Markup:
     """`shared` is the group's shared sheet, and `addresses` says where other cases are."""
-    is_pair, group = _is_pair(case), case.group
-    of_group = len(case.subjects) > 1 and not is_pair
+    is_pair, of_group, group = case.is_pair, case.of_group, case.group
     pairs, sheets = [] if of_group else pair_sheets(case), []
-    if shared is not None and group is not None and group.height > 2:
-        sheets = list(group_sheets(case, shared)) if group["kind"][0] in words.LINKED else []
+    if shared is not None and group is not None and group.height > 2 and not case.alone:
+        sheets = list(group_sheets(case, shared))
     addresses = None if is_pair or case.copy.for_student else addresses
     return render(
         "case.html",
@@ -59,7 +58,7 @@ def case_body(
         heading=case_title(case)
         if of_group
         else " and ".join(case.name(each) or each for each in case.subjects),
-        brand=_brand(case, is_pair),
+        brand=_brand(case),
         exams=list(_exams(case)),
         persons=[] if of_group else [_person(case, id_) for id_ in case.ids],
         finding=grounds.finding(case),
@@ -69,7 +68,7 @@ def case_body(
         crowds=crowds(pairs),
         shared=[] if pairs else sheets,
         members=_members(case, addresses) if of_group else None,
-        diagram=_diagram(case) if of_group and case.links else None,
+        diagram=_diagram(case) if of_group and case.links and not case.alone else None,
         links=_links(case, addresses) if len(case.subjects) == 1 and case.link else None,
         group_address=addresses and not of_group and group is not None and addresses.group(group),
         sections=[section for build in IN_CASE if (section := build(case))],
@@ -96,12 +95,8 @@ def index_table(indices: Sequence[IndexValue]) -> Table:
     return Table(columns | {"The value is": "minor aside", "Published in": "minor aside"}, rows)
 
 
-def _is_pair(case: Case) -> bool:
-    return len(case.subjects) == 2 and (case.group is None or bool(case.links))
-
-
-def _brand(case: Case, is_pair: bool) -> str:
-    if is_pair:
+def _brand(case: Case) -> str:
+    if case.is_pair:
         return "Two answer sheets compared"
     return "Case file, student's copy" if case.copy.for_student else "Case file for staff"
 
@@ -195,7 +190,7 @@ def _notes(case: Case) -> Iterator[str]:
     for note, named in case.records.notes_on_people:
         if named.isdisjoint(case.subjects) or (secret and note.items):
             continue
-        if len(case.subjects) != 2 and not case.copy.for_student:
+        if not (case.is_pair or case.copy.for_student):
             yield note
         elif named <= {*case.ids}:
             yield Note(note.code, **note.facts | {"people": map(case.call, note.people)})

@@ -88,7 +88,7 @@ class Casebook:
     def _page(self, ids: tuple[str, ...], pairs: pl.DataFrame, group: int, copy: Copy) -> Page:
         strongest = pairs.sort("p_adjusted", "number").head(_MOST_DRAWN_LINKS)
         links = [Link.of(row) for row in strongest.rows(named=True)]
-        case = Case(self.records, ids, links, self._groups[group], copy)
+        case = Case(self.records, ids, links, self._groups[group], copy, of_group=len(ids) > 1)
         body = case_body(case, shared=self._shared(group), addresses=self.addresses)
         return case_title(case), body
 

@@ -142,7 +142,7 @@ class Case:
     ----------
     subjects : whom the file is about.
     links : their pairs, strongest first.
-    group : the rows of `groups` for the group that they belong to, if they are flagged.
+    group : the rows of `overview.flagged_people` for the group that they belong to, if they are flagged.
     """
 
     records: Records
@@ -150,6 +150,7 @@ class Case:
     links: Sequence[Link] = ()
     group: pl.DataFrame | None = None
     copy: Copy = field(default_factory=Copy)
+    of_group: bool = False  # the subjects are a whole group
 
     @property
     def course(self) -> Course:
@@ -164,6 +165,17 @@ class Case:
     def show_key(self) -> bool:
         return not self.copy.hide_key
 
+    @property
+    def is_pair(self) -> bool:
+        return len(self.subjects) == 2 and not self.of_group
+
+    @cached_property
+    def alone(self) -> bool:
+        """The subjects were flagged one by one, not for agreeing with somebody."""
+        if self.group is None or self.is_pair:
+            return False
+        return bool(self.group.filter(pl.col("id").is_in(self.subjects))["alone"].any())
+
     @cached_property
     def link(self) -> Link | None:
         """The pair whose sheets are shown.
@@ -171,10 +183,10 @@ class Case:
         A person has none if only a group links them, or if it is so large that any one partner
         would be an arbitrary choice.
         """
-        if len(self.subjects) == 2:
+        if self.is_pair:
             return self.links[0] if self.links else None
         alpha = self.records.settings.alpha
-        if len(self.subjects) > 1 or self.group is None:
+        if len(self.subjects) > 1 or self.group is None or self.alone:
             return None
         in_group = (link.group_p_adjusted for link in self.links)
         if self.group.height > _LARGE_GROUP and any(p is not None and p <= alpha for p in in_group):
@@ -202,7 +214,7 @@ class Case:
 
     def names(self, id_: str) -> bool:
         """Whether this copy may say who somebody is, or where they sat."""
-        return id_ in self.subjects or (len(self.subjects) != 2 and not self.copy.for_student)
+        return id_ in self.subjects or not (self.is_pair or self.copy.for_student)
 
     def title(self, id_: str) -> str:
         name = self.name(id_)

@@ -47,13 +47,12 @@ def finding(case: Case) -> Finding | None:
             "exams, and may be rarer."
         )
     sheets = "These two sheets" if len(case.subjects) == 2 else "This sheet and another"
-    if not case.links and shared is None and case.group["kind"][0] not in words.LINKED:
+    if case.alone:
         (statement, what), chance = _ALONE.get(case.group["kind"][0], _OTHERWISE_ALONE), own
-        if len(case.subjects) > 1:
-            statement = (
-                "Each of these people was flagged on their own, and they may never have met."
-            )
-    elif len(case.subjects) > 2:
+        if case.of_group:
+            statement = "These people are listed for one reason, and may never have met."
+            asides.insert(0, "This is the strongest. Each person's own file has their chance.")
+    elif case.of_group:
         statement = f"These {size:,} sheets are joined by agreement that chance does not explain."
         what, chance = ("such a group", shared) if shared else ("its most alike pair", own)
         asides.insert(0, "The evidence differs from member to member: see each one's own file.")
@@ -81,7 +80,7 @@ def finding(case: Case) -> Finding | None:
 def _chances(case: Case) -> tuple[float, float | None]:
     """The chance of the pair or the person alone, and that of their group."""
     assert case.group is not None
-    if len(case.subjects) == 2 and case.link:
+    if case.is_pair and case.link:
         return case.link.p_adjusted, case.link.group_p_adjusted
     rows = case.group.filter(case.group["id"].is_in(case.subjects))
     own, shared = rows["pair_p_adjusted", "group_p_adjusted"].min().row(0)
@@ -138,6 +137,11 @@ def after_searching(case: Case) -> Iterator[str]:
 
 def rests_on(case: Case, pairs: list[SideBySide], shared: list[SideBySide]) -> Iterator[str]:
     link = case.link
+    if case.alone:
+        yield (
+            "Each sheet was tested by itself, against what is shown below. People who used the "
+            "same answers also resemble each other, which is no further evidence."
+        )
     if shared and (link is None or link.p_adjusted > case.records.settings.alpha):
         yield from _on_group(case, shared)
     if link is not None and link.kind == LATER_ATTEMPT:

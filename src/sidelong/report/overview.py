@@ -46,17 +46,19 @@ def flagged_pairs(found: Findings) -> pl.DataFrame:
 
 
 def flagged_people(found: Findings) -> pl.DataFrame:
-    """The rows of `groups`, with each person's name, where it is not their id, and centre."""
+    """The rows of `groups`, with each person's name, where it is not their id, and centre.
+
+    `alone` marks those whose own sheet is the strongest evidence, as against a posted sheet. Its
+    chance then stands in `pair_p_adjusted`.
+    """
     about = found.people.filter("flagged").select(
         "id", "centre", name=pl.when(pl.col("name") != pl.col("id")).then("name")
     )
-    # The own chance of somebody who is flagged in no pair is that of their sheet.
-    own = pl.col("pair_p_adjusted").fill_null(
-        pl.when(~pl.col("kind").is_in(words.LINKED) | pl.col("group_p_adjusted").is_null()).then(
-            "p_adjusted"
-        )
-    )
-    return found.groups.join(about, on="id", how="left", maintain_order="left").with_columns(own)
+    linked = pl.min_horizontal("pair_p_adjusted", "group_p_adjusted").fill_null(2)
+    alone = (pl.col("p_adjusted") < linked) & ~pl.col("kind").is_in(words.LINKED)
+    own = pl.when(alone).then("p_adjusted").otherwise("pair_p_adjusted")
+    table = found.groups.join(about, on="id", how="left", maintain_order="left")
+    return table.with_columns(alone=alone, pair_p_adjusted=own)
 
 
 def larger_groups(found: Findings) -> list[pl.DataFrame]:
@@ -87,7 +89,9 @@ def leads(found: Findings, most: int) -> Iterator[Lead]:
                 continue
         who, what = words.group_title(kind, members.height), listing(titles(members), 6)
         whose = "its most alike pair" if kind in words.LINKED else "the strongest"
-        chance = (own, whose) if shared is None else (shared, "the group")
+        chance = (
+            (own, whose) if shared is None or kind not in words.LINKED else (shared, "the group")
+        )
         yield Lead(members, None, who, what, where, *chance)
 
 
