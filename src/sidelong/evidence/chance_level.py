@@ -14,16 +14,14 @@ from scipy.special import bdtrc, log_ndtr
 
 from sidelong.engine.ratio import PairRatio
 from sidelong.evidence.calibration import Tail
+from sidelong.evidence.printed_tuning import UNDECLARED
 from sidelong.evidence.unknown_version import Likeness, Likenesses, UnknownVersion
 from sidelong.models.honest.curves import batches
 from sidelong.models.honest.sheets import NO_MARK, Floats, Mask, Options, Rows, Sheets
 from sidelong.readers.key_model import Answers, KeyModel, at_answers
 
-_LOG_SAME_HABIT = log(3e-4)  # the chance that both people of a pair always pick the first
 _BEAT_BY_LUCK = 0.001
 _BETTER_THAN_GUESSING = log(_BEAT_BY_LUCK)
-# Two keys overlap by luck, for all who sat them alike. Within this tail a fit counts for nothing.
-_LUCKY_OVERLAP = log(0.02)
 _EXPLAINED = log(0.01)
 _SAMPLE = 2_000
 
@@ -95,7 +93,7 @@ class ChanceLevel:
         appeal -= (appeal * offered).sum(axis=1, keepdims=True)
         variance = (answers >= 0) @ (appeal**2 * offered).sum(axis=1)
         z = at_answers(appeal, answers).sum(axis=1) / np.sqrt(np.maximum(variance, 1e-9))
-        return np.minimum(log_ndtr(-z) - _LUCKY_OVERLAP, 0)
+        return np.minimum(log_ndtr(-z) - log(UNDECLARED.lucky_overlap), 0)
 
     def _log_p(self, answers: Answers, counted: Mask | bool = True) -> Floats:
         """For each sheet, the log chance that guessing gets as many counted answers right."""
@@ -111,8 +109,8 @@ class ChanceLevel:
         same = both & (first == second)
         run = _rarest_run(ratio, a, same, both)
         rest = tail.log_p(_without(ratio, a, b, run))
-        return (
-            np.maximum(self._log_p(first, same), self._log_p(first, run) + rest) + _LOG_SAME_HABIT
+        return np.maximum(self._log_p(first, same), self._log_p(first, run) + rest) + log(
+            UNDECLARED.same_habit
         )
 
 

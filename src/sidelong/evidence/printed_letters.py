@@ -7,49 +7,31 @@ default test, with the source's letters in place of the source's answers.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from math import log
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from sidelong.compute.pairs import Links, Rows, Sets
-from sidelong.data.exam import BLANK
 from sidelong.data.notes import Note
 from sidelong.engine.comparisons import Comparisons
-from sidelong.engine.ratio import PairRatio
 from sidelong.evidence.agreement import Agreement
 from sidelong.evidence.baseline import Baseline
 from sidelong.evidence.calibration import Templates, calibrate, telling_rate
 from sidelong.evidence.context import Context
 from sidelong.evidence.kinds import DESCRIPTION, PairEvidence, Weighed
+from sidelong.evidence.printed_counts import counts_of
+from sidelong.evidence.printed_ratio import PrintedRatio, Slip
 from sidelong.evidence.printed_sheets import PrintedSheets, has_versions
+from sidelong.evidence.printed_sources import Claims, Sources
+from sidelong.evidence.printed_tuning import PRINTED
 from sidelong.evidence.printing import plain_sheets
 from sidelong.evidence.unknown_version import UnknownVersion
-from sidelong.models.honest.curves import batches
-from sidelong.models.honest.sheets import Floats, chance_of
-from sidelong.readers.key_model import Answers
 
 PRINTED_LETTERS = "printed letters"
 
-
-@dataclass(frozen=True)
-class Tuning:
-    # Leaves the other kinds three quarters of alpha, which costs them about 1% of their catch.
-    weight: float = 0.3
-    # A copier's eye is mostly on the right line. Otherwise it is one out, from the start or from
-    # one of these shares of the sheet.
-    in_line: float = 0.7
-    slips_at: tuple[float, ...] = (0.0, 0.25, 0.5, 0.75)
-    # Whoever copies an able source resembles every able person on that version. Evidence counts
-    # from the first to fully at the second of these log odds that this is the source. Set on
-    # credential1 1-50, so that under 1% of the sources named are not the true one.
-    source_odds: tuple[float, float] = (1.0, 3.0)
-
-
-TUNING = Tuning()
 
 _TEMPLATES = 400
 _MOST_PAIRS_OUT_OF_LINE = 10**9  # such a search takes three times as long
@@ -57,20 +39,6 @@ _MOST_PAIRS_OUT_OF_LINE = 10**9  # such a search takes three times as long
 # version where it is filed, so the search of that version finds its source.
 _LEAST_SEARCHED_WEIGHT = -15.0
 _NOTABLE = 0.01
-_NOTHING = -1e4  # the log of no evidence at all
-
-
-class Slip(NamedTuple):
-    """From the line `start` on, the copier takes the letter that stands `lines` further down."""
-
-    start: int
-    lines: int
-    log_weight: float
-
-    def of(self, letters: Answers) -> Answers:
-        padded = np.pad(letters, ((0, 0), (1, 1)), constant_values=BLANK)
-        line = np.arange(letters.shape[1])
-        return np.ascontiguousarray(padded[:, 1 + line + self.lines * (line >= self.start)])
 
 
 def printed_letters(context: Context, agreements: list[Agreement]) -> Iterator[PrintedLetters]:
@@ -85,7 +53,7 @@ def printed_letters(context: Context, agreements: list[Agreement]) -> Iterator[P
 
 
 class PrintedLetters(PairEvidence):
-    name, weight = PRINTED_LETTERS, TUNING.weight
+    name, weight = PRINTED_LETTERS, PRINTED.weight
 
     def __init__(
         self, sheets: PrintedSheets, agreements: Sequence[Agreement], context: Context
@@ -114,13 +82,13 @@ class PrintedLetters(PairEvidence):
             person, moved_up = np.tile(person, 2), np.repeat([-1, 0], len(rows))
         exempt = (*(labels[person] for labels in self.comparisons.exempt), moved_up)
         found = self._engine.search(
-            self._ratio(letters, rarity),
+            self._ratio.plain(letters, rarity),
             Sets.by_label(np.arange(len(person)), place[person]),
             self._baseline.tail.level(log(expected / max(sets.pairs, 1))),
             Comparisons(len(person), exempt=exempt),
         )
         a, b = self._distinct(person[found.a], person[found.b])
-        strength = np.logaddexp(self._copying(a, b), self._copying(b, a))
+        strength = np.logaddexp(self._ratio.copying(a, b), self._ratio.copying(b, a))
         return Links(a, b, strength).take(np.argsort(-strength, kind="stable"))
 
     def candidates(self) -> list[tuple[Rows, Rows]]:
@@ -131,8 +99,8 @@ class PrintedLetters(PairEvidence):
         return found
 
     def weigh(self, a: Rows, b: Rows) -> Weighed:
-        ways = (self._as_the_source(*ends, self._copying(*ends)) for ends in ((a, b), (b, a)))
-        evidence = np.logaddexp(*ways)
+        claims = (Claims(*ends, self._ratio.copying(*ends)) for ends in ((a, b), (b, a)))
+        evidence = np.logaddexp(*map(self._sources.evidence, claims))
         people = len(self.people)
         floor = self._unknown_version.log_floor(a, b, people * (people - 1) // 2)
         log_p = np.maximum(self._baseline.log_p(evidence), floor)
@@ -140,7 +108,7 @@ class PrintedLetters(PairEvidence):
 
     def describe(self, a: Rows, b: Rows) -> pl.DataFrame:
         exam, rows = self._sheets.exam, self._sheets.rows
-        table = self._counted(a, b).with_columns(
+        table = counts_of(self._ratio, a, b).with_columns(
             log10_p=self.weigh(a, b).log_p / log(10),
             shared_wrong="right_on_neither",
             score_a=pl.Series(exam.scores[rows[a]]) if exam.keys is not None else None,
@@ -151,7 +119,7 @@ class PrintedLetters(PairEvidence):
     def details(self, a: Rows, b: Rows) -> dict[str, pl.DataFrame]:
         compared, sheets = self.comparisons.compared(a, b), self._sheets
         a, b, ids = a[compared], b[compared], sheets.exam.ids.gather(sheets.rows)
-        table = self._counted(a, b).select(
+        table = counts_of(self._ratio, a, b).select(
             pl.lit(self._baseline.paper.exam_name, pl.String).alias("exam"),
             *(ids[rows].alias(f"id_{end}") for rows, end in ((a, "a"), (b, "b"))),
             pl.all(),
@@ -169,14 +137,11 @@ class PrintedLetters(PairEvidence):
     def _notes(self) -> Iterator[Note]:
         if Sets.one(self.searched_rows).pairs > _MOST_PAIRS_OUT_OF_LINE:
             yield Note("versions.in_line_only")
-        copiers, sources, evidence = self._claims
-        level = log(_NOTABLE / self.comparisons.pairs)
-        strong = self._baseline.log_p(evidence) < level
-        copiers, sources, evidence = copiers[strong], sources[strong], evidence[strong]
-        named = self._baseline.log_p(self._as_the_source(copiers, sources, evidence)) < level
-        guessed = self._sheets.log_guessed
-        knowing = np.minimum(guessed[copiers], guessed[sources]) < level
-        if len(rows := np.setdiff1d(copiers[knowing], copiers[named])):
+        claims, level = self._claims, log(_NOTABLE / self.comparisons.pairs)
+        guessed = self._sheets.log_guessed[[claims.copiers, claims.sources]].min(axis=0)
+        strong = np.maximum(self._baseline.log_p(claims.evidence), guessed) < level
+        named = self._baseline.log_p(self._sources.evidence(claims)) < level
+        if len(rows := np.setdiff1d(claims.copiers[strong], claims.copiers[named])):
             ids = self._sheets.exam.ids.gather(self._sheets.rows[rows])
             yield Note("versions.no_one_source", people=ids.sort())
 
@@ -185,16 +150,21 @@ class PrintedLetters(PairEvidence):
         """The most cautious paper's, with the rate and the tail of printed letters."""
         sheets = self._sheets
         rows = np.flatnonzero(np.isin(sheets.filed, [*sheets.forms]))
-        rows = rows[:: 1 + len(rows) // _TEMPLATES]
-        chances = sheets.chances(rows, sheets.filed[rows])
+        rows = np.random.default_rng(0).permutation(rows)[:_TEMPLATES]
+        letters, versions = sheets.letters[rows], sheets.filed[rows]
+        chances = sheets.chances(letters, versions)
         chances /= np.maximum(chances.sum(axis=2, keepdims=True), 1e-9)
-        order = np.random.default_rng(0).permutation(len(rows))
-        like = plain_sheets(sheets.letters[rows[order]], sheets.width)
-        templates = Templates(like, chances[order])
-        rate = telling_rate(templates, self.comparisons.pairs)
+        templates = Templates(plain_sheets(letters, sheets.width), chances)
+        rate = telling_rate(templates, self.comparisons.pairs) * PRINTED.rate_factor
+        ratio = PrintedRatio(sheets, min(rate, PRINTED.highest_rate))
+        tail = calibrate(
+            lambda drawn, like: ratio.in_line(drawn.answers, versions[like]),
+            templates._replace(overlap=versions[:, None] != versions),
+            ratio.rate,
+        )
+        tail = tail._replace(log_chances=np.minimum(tail.log_chances + log(PRINTED.margin), 0))
         cautious = max(sheets.baselines, key=lambda each: each.inflation)
-        ratio = cautious.ratio._replace(rate=rate)
-        return replace(cautious, ratio=ratio, tail=calibrate(None, templates, rate))
+        return replace(cautious, ratio=cautious.ratio._replace(rate=ratio.rate), tail=tail)
 
     @cached_property
     def _unknown_version(self) -> UnknownVersion:
@@ -203,132 +173,20 @@ class PrintedLetters(PairEvidence):
         return UnknownVersion(self._sheets.letters, self._sheets.log_guessed, likeness)
 
     @cached_property
-    def _slips(self) -> list[Slip]:
-        """Being out from the start is as likely as all later slips together."""
-        lines, later = self._sheets.letters.shape[1], len(TUNING.slips_at) - 1
-        return [Slip(0, 0, log(TUNING.in_line))] + [
-            Slip(round(share * lines), way, log((1 - TUNING.in_line) / 4 / (later if share else 1)))
-            for share in TUNING.slips_at
-            for way in (-1, 1)
-        ]
-
-    def _ratio(self, letters: Answers, rarity: Floats) -> PairRatio:
-        sheets = plain_sheets(letters, self._sheets.width)
-        return self._baseline.ratio._replace(sheets=sheets, rarity=rarity)
-
-    def _copying(self, copiers: Rows, sources: Rows) -> Floats:
-        """Half the likelihood ratio that each copier took letters from each source, as a log."""
-        return np.logaddexp.reduce(self._ways(copiers, sources), axis=(0, 1), initial=_NOTHING)
-
-    def _ways(self, copiers: Rows, sources: Rows) -> Floats:
-        """(readings, slips, pairs): its parts, as filed and as recorded."""
-        sheets, (person, rarity, log_weight) = self._sheets, self._sheets.readings
-        second = np.full(len(self.people), -1)
-        second[person[len(second) :]] = np.arange(len(second), len(person))
-        # Where both are filed under one version, that reading is the agreement of their answers.
-        first = np.where(sheets.filed[copiers] != sheets.filed[sources], copiers, -1)
-        ways = np.full((2, len(self._slips), len(copiers)), -np.inf, dtype=np.float32)
-        for parts, reading in zip(ways, (first, second[copiers]), strict=True):
-            held = np.flatnonzero(reading >= 0)
-            for pairs in (held[batch] for batch in batches(len(held), rarity.shape[1])):
-                own, theirs = sheets.letters[copiers[pairs]], sheets.letters[sources[pairs]]
-                rarities = np.concatenate([rarity[reading[pairs]], np.zeros_like(theirs, "f4")])
-                ends = np.arange(len(rarities)).reshape(2, -1)
-                for part, slip in zip(parts, self._slips, strict=True):
-                    ratio = self._ratio(np.concatenate([own, slip.of(theirs)]), rarities)
-                    part[pairs] = ratio.weigh(*ends) + slip.log_weight + log_weight[reading[pairs]]
-        return ways
+    def _ratio(self) -> PrintedRatio:
+        return PrintedRatio(self._sheets, self._baseline.ratio.rate)
 
     def _distinct(self, a: Rows, b: Rows) -> tuple[Rows, Rows]:
         codes = np.minimum(a, b) * len(self.people) + np.maximum(a, b)
         return np.divmod(np.unique(codes[self.comparisons.compared(a, b)]), len(self.people))
 
     @cached_property
-    def _claims(self) -> tuple[Rows, Rows, Floats]:
-        """Every candidate pair in both directions: copiers, sources and evidence."""
+    def _claims(self) -> Claims:
+        """Every candidate pair, in both directions."""
         a, b = self._distinct(*map(np.concatenate, zip(*self.candidates(), strict=True)))
         copiers, sources = np.append(a, b), np.append(b, a)
-        return copiers, sources, self._copying(copiers, sources)
+        return Claims(copiers, sources, self._ratio.copying(copiers, sources))
 
     @cached_property
-    def _best_sources(self) -> tuple[Rows, Floats, Floats]:
-        """For each person the likeliest source, its log odds, and those of all the others."""
-        copiers, sources, evidence = self._claims
-        odds = evidence + self._log_nearness(copiers, sources)
-        order = np.argsort(-odds, kind="stable")
-        best = order[np.unique(copiers[order], return_index=True)[1]]
-        source, (top, rest) = (
-            np.full(len(self.people), -1),
-            np.full((2, len(self.people)), _NOTHING),
-        )
-        source[copiers[best]], top[copiers[best]] = sources[best], odds[best]
-        np.logaddexp.at(rest, np.delete(copiers, best), np.delete(odds, best))
-        return source, top, rest
-
-    def _as_the_source(self, copiers: Rows, sources: Rows, evidence: Floats) -> Floats:
-        """The evidence, so far as no other person would explain the copier's letters as well."""
-        source, top, rest = (each[copiers] for each in self._best_sources)
-        lead = (
-            evidence + self._log_nearness(copiers, sources) - np.where(source == sources, rest, top)
-        )
-        return np.minimum(
-            evidence, np.maximum(evidence, 0) * np.interp(lead, TUNING.source_odds, (0, 1))
-        )
-
-    def _log_nearness(self, a: Rows, b: Rows) -> Floats:
-        """A source is as likely to be in each placement as in any other."""
-        counts = {name: count for name, count in self.comparisons.counts.items() if count}
-        shares = (self.comparisons.holds(name, a, b) / count for name, count in counts.items())
-        return np.log(np.sum(list(shares), axis=0))
-
-    def _counted(self, a: Rows, b: Rows) -> pl.DataFrame:
-        """What can be counted on the two sheets, laid together in the likeliest way."""
-        parts = batches(len(a), self._sheets.letters.shape[1]) or [slice(0)]
-        return pl.concat(self._count(a[part], b[part]) for part in parts)
-
-    def _count(self, a: Rows, b: Rows) -> pl.DataFrame:
-        sheets, ways = self._sheets, np.array([self._ways(a, b), self._ways(b, a)])
-        best = ways.reshape(4 * len(self._slips), len(a)).argmax(axis=0)
-        backward, on_record, slip = np.unravel_index(best, ways.shape[:3])
-        copiers, sources = np.where(backward, [b, a], [a, b])
-        own_version = np.where(on_record, sheets.recorded[copiers], sheets.filed[copiers])
-        own, theirs = sheets.letters[copiers], sheets.letters[sources]
-        there = sheets.right(theirs, sheets.filed[sources]).astype(np.int8)
-        for number, each in enumerate(self._slips):
-            for values in (theirs, there):
-                values[slip == number] = each.of(values[slip == number])
-        both = (own >= 0) & (theirs >= 0)
-        same, here = both & (own == theirs), sheets.right(own, own_version)
-        count = same.cumsum(axis=1)
-        run = count - np.maximum.accumulate(count * (both & ~same), axis=1)
-        expected = (chance_of(theirs, sheets.chances(copiers, own_version)) * both).sum(axis=1)
-        start, lines, _ = np.array(self._slips)[slip].T.astype(np.int64)
-
-        def of_a_and_b(copier: Rows, source: Rows) -> Rows:
-            return np.where(backward, [source, copier], [copier, source])
-
-        versions = of_a_and_b(own_version, sheets.filed[sources])
-        only = of_a_and_b(
-            *((same & each).sum(axis=1) for each in (here > (there > 0), there > here))
-        )
-        right = {
-            "right_on_a_only": only[0],
-            "right_on_b_only": only[1],
-            "right_on_both": (same & here & (there > 0)).sum(axis=1),
-            "right_on_neither": (same & ~here & (there < 1)).sum(axis=1),
-        }
-        table = pl.DataFrame(
-            {
-                "version_a": sheets.names.gather(versions[0]),
-                "version_b": sheets.names.gather(versions[1]),
-                "matches": same.sum(axis=1),
-                "both_answered": both.sum(axis=1),
-                "expected_matches": pl.Series(expected.astype(float).round(1)).fill_nan(None),
-                "longest_run": run.max(axis=1),
-                "lines_apart": abs(lines),
-                "apart_from_line": np.where(lines, start + 1, 0),
-                **right,
-            }
-        ).with_columns(pl.col("apart_from_line").replace(0, None))
-        unknown = right if sheets.exam.keys is None else ()
-        return table.with_columns(pl.lit(None, pl.Int64).alias(name) for name in unknown)
+    def _sources(self) -> Sources:
+        return Sources.among(self._claims, self.comparisons)

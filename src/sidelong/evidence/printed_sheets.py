@@ -15,9 +15,11 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from scipy.special import expit
 
 from sidelong.data.exam import Exam
 from sidelong.evidence.baseline import Baseline
+from sidelong.evidence.printed_tuning import PRINTED
 from sidelong.evidence.printing import Printing, whole_sheets
 from sidelong.models.honest.curves import batches
 from sidelong.models.honest.model import rarity_of
@@ -25,8 +27,8 @@ from sidelong.models.honest.sheets import Floats, Mask, Rows, Sheets
 from sidelong.readers.key_model import Answers, at_answers
 from sidelong.readers.version_fit import MOST_VERSIONS_WEIGHED
 
-_MISRECORDED = 0.1  # the share of sheets for which the promise is to hold
 _RARITY_OF_NO_OPTION = 20  # of a mark on a line or in a bubble that a version does not have
+_UNMODELLED = -1e6
 _CONTENDING = 3  # a version under which a sheet scores this much less is none of its own
 
 
@@ -38,12 +40,13 @@ class Form:
     printing: Printing
     booklet: int  # a typical one
 
-    def key(self, letters: int) -> Mask:
+    @cached_property
+    def key(self) -> Mask:
         """(lines, letters): the right letters or, without a key, the usual ones."""
         options = self.printing.marks.shape[1:]
         every = np.broadcast_to(np.arange(options[1], dtype=np.int8)[:, None], options[::-1])
         usual = self.baseline.fit.chance_level.right(every).T
-        return self.printing.by_letter(usual[None], np.array([self.booklet]), letters)[0] > 0
+        return self.printing.by_letter(usual[None], np.array([self.booklet]))[0] > 0
 
     def rarity(self, letters: Answers) -> Floats:
         """Of these letters, had they been marked on this version."""
@@ -54,10 +57,10 @@ class Form:
             letters >= 0, self.printing.lay_out(rarity, sheets.booklet, _RARITY_OF_NO_OPTION), 1
         )
 
-    def chances(self, letters: Answers, width: int) -> Floats:
+    def chances(self, letters: Answers) -> Floats:
         sheets = self._sheets(letters)
         chances = self.baseline.model.predict(sheets)[0]
-        return self.printing.by_letter(chances, sheets.booklet, width)
+        return self.printing.by_letter(chances, sheets.booklet)
 
     def _sheets(self, letters: Answers) -> Sheets:
         booklet = np.full(len(letters), self.booklet, dtype=np.int32)
@@ -69,8 +72,10 @@ class Readings(NamedTuple):
     """Each sheet under the version where it is filed, then some under the one on record."""
 
     person: Rows
+    version: Rows
     rarity: Floats  # (readings, lines)
     log_weight: Floats  # the chance of that version, if the sheet is honest
+    second: Rows  # for each person their reading as recorded, or -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,28 +124,37 @@ class PrintedSheets:
     @cached_property
     def width(self) -> int:
         """The number of letters."""
-        return max(int(each.ratio.sheets.marks.max()) for each in self.baselines) + 1
+        return next(iter(self.forms.values())).printing.width
 
     @cached_property
     def readings(self) -> Readings:
         people, rarity = len(self.rows), self._filed_rarity()
-        moved = np.flatnonzero(
-            (self.filed != self.recorded) & np.isin(self.recorded, [*self.forms])
-        )
-        fit = self._log_prior(self.filed, slice(None)) - np.log(rarity).sum(axis=1)
-        fit[~np.isin(self.filed, [*self.forms])] = -1e9
-        total, second_fit = fit.copy(), np.empty(people)
+        modelled = np.isin([self.filed, self.recorded], [*self.forms])
+        moved = np.flatnonzero((self.filed != self.recorded) & modelled[1])
         second = np.empty((len(moved), rarity.shape[1]), dtype=np.float32)
+        # The likelihood of each sheet as filed, as recorded, and on any other version.
+        filed = np.where(modelled[0], -np.log(rarity).sum(axis=1, dtype=np.float64), _UNMODELLED)
+        filed += self._log_share(self.filed, slice(None))
+        recorded = np.where(self.filed == self.recorded, filed, _UNMODELLED)
+        other = np.where(self.filed == self.recorded, -np.inf, filed)
         for version, rows in self._rivals():
             theirs = self.forms[version].rarity(self.letters[rows])
-            rival_fit = self._log_prior(version, rows) - np.log(theirs).sum(axis=1)
-            total[rows] = np.logaddexp(total[rows], rival_fit)
-            on_record = self.recorded[rows] == version
-            second[moved.searchsorted(rows[on_record])] = theirs[on_record]
-            second_fit[rows[on_record]] = rival_fit[on_record]
+            fit = self._log_share(version, rows) - np.log(theirs).sum(axis=1)
+            own = self.recorded[rows] == version
+            second[moved.searchsorted(rows[own])], recorded[rows[own]] = theirs[own], fit[own]
+            other[rows[~own]] = np.logaddexp(other[rows[~own]], fit[~own])
+        odds = _log_odds_of_wrong_record(other - recorded)
         person = np.append(np.arange(people), moved)
-        weights = np.append(fit, second_fit[moved]) - total[person]
-        return Readings(person, np.concatenate([rarity, second]), weights)
+        fits = np.append(filed + odds * (self.filed != self.recorded), recorded[moved])
+        places = np.full(people, -1)
+        places[moved] = np.arange(people, len(person))
+        return Readings(
+            person,
+            np.append(self.filed, self.recorded[moved]),
+            np.concatenate([rarity, second]),
+            fits - np.logaddexp(recorded, other + odds)[person],
+            places,
+        )
 
     @cached_property
     def log_guessed(self) -> Floats:
@@ -150,21 +164,30 @@ class PrintedSheets:
             guessed[part] = baseline.fit.chance_level.unknown_version.log_guessed
         return guessed
 
-    def chances(self, rows: Rows, versions: Rows) -> Floats:
-        """(rows, lines, letters) under these versions, one a row; NaN without a model."""
-        chances = np.full((len(rows), self.letters.shape[1], self.width), np.nan, np.float32)
-        for version in self.forms.keys() & set(versions.tolist()):
-            theirs = versions == version
-            chances[theirs] = self.forms[version].chances(self.letters[rows[theirs]], self.width)
+    def chances(self, letters: Answers, versions: Rows) -> Floats:
+        """(sheets, lines, letters) under these versions, one a sheet; NaN without a model."""
+        chances = np.full((*letters.shape, self.width), np.nan, np.float32)
+        for form, theirs in self._by_form(versions):
+            chances[theirs] = form.chances(letters[theirs])
         return chances
 
     def right(self, letters: Answers, versions: Rows) -> Mask:
         """Which letters are right on these versions, one for each sheet."""
         right = np.zeros(letters.shape, dtype=np.bool_)
-        for version in self.forms.keys() & set(versions.tolist()):
-            theirs = versions == version
-            right[theirs] = at_answers(self.forms[version].key(self.width), letters[theirs])
+        for form, theirs in self._by_form(versions):
+            right[theirs] = at_answers(form.key, letters[theirs])
         return right
+
+    def rightness(self, letters: Answers, versions: Rows, chances: Floats) -> tuple[Mask, Floats]:
+        """Which letters are right, and each line's chance of a right one."""
+        chance = np.zeros(letters.shape, dtype=np.float32)
+        for form, theirs in self._by_form(versions):
+            chance[theirs] = (chances[theirs] * form.key).sum(axis=2)
+        return self.right(letters, versions), chance
+
+    def _by_form(self, versions: Rows) -> Iterator[tuple[Form, Mask]]:
+        for version in self.forms.keys() & set(np.unique(versions).tolist()):
+            yield self.forms[version], versions == version
 
     def _filed_rarity(self) -> Floats:
         """Without a model a sheet can be a source only."""
@@ -184,17 +207,24 @@ class PrintedSheets:
             return
         own = self.right(self.letters, self.filed).sum(axis=1)
         for version, form in self.forms.items():
-            contends = (
-                at_answers(form.key(self.width), self.letters).sum(axis=1) + _CONTENDING > own
-            )
+            contends = at_answers(form.key, self.letters).sum(axis=1) + _CONTENDING > own
             rows = np.flatnonzero((contends | (self.recorded == version)) & (self.filed != version))
             yield from ((version, rows[part]) for part in batches(len(rows), self.letters.shape[1]))
 
-    def _log_prior(self, version: Rows | int, rows: Rows | slice) -> Floats:
+    def _log_share(self, version: Rows | int, rows: Rows | slice) -> Floats:
         """A wrong record hides each other version as often as people sat it."""
         sizes, recorded = np.bincount(self.filed, minlength=len(self.names)), self.recorded[rows]
         others = np.maximum(len(self.filed) - sizes[recorded], sizes[version])
-        return np.where(version == recorded, 0, log(_MISRECORDED) + np.log(sizes[version] / others))
+        return np.where(version == recorded, 0, np.log(sizes[version] / others))
+
+
+def _log_odds_of_wrong_record(log_ratios: Floats) -> float:
+    """From each sheet's likelihood on another version over that on the recorded one."""
+    odds = 0.0
+    for _ in range(10):
+        wrong = expit(log_ratios + odds).sum() + PRINTED.unseen_wrong_records
+        odds = min(log(wrong / len(log_ratios)), 0)
+    return odds
 
 
 def has_versions(exam: Exam) -> bool:

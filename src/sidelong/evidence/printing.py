@@ -31,6 +31,11 @@ class Printing(NamedTuple):
         item_at[booklet, lines[booklet, item]] = item
         return cls(item_at, sheets.marks)
 
+    @property
+    def width(self) -> int:
+        """The number of letters."""
+        return max(int(self.marks.max()) + 1, 2)
+
     def lay_out(self, values: NDArray[Any], booklet: NDArray[Any], empty: float) -> NDArray[Any]:
         """From (sheets, items) to (sheets, lines)."""
         item_at = self.item_at[booklet]
@@ -53,10 +58,10 @@ class Printing(NamedTuple):
         chosen = (self._marks_in(booklet) == marked) & (marked >= 0)
         return np.where(chosen.any(axis=2), chosen.argmax(axis=2), BLANK).astype(np.int8)
 
-    def by_letter(self, values: Floats, booklet: NDArray[Any], letters: int) -> Floats:
+    def by_letter(self, values: Floats, booklet: NDArray[Any]) -> Floats:
         """From (sheets, items, options) to (sheets, lines, letters)."""
         marks = self._marks_in(booklet)
-        sums = ((values * (marks == letter)).sum(axis=2) for letter in range(letters))
+        sums = ((values * (marks == letter)).sum(axis=2) for letter in range(self.width))
         return np.stack([self.lay_out(each, booklet, 0) for each in sums], axis=2)
 
     def _marks_in(self, booklet: NDArray[Any]) -> NDArray[np.int8]:

@@ -17,11 +17,11 @@ import numpy as np
 from scipy.special import bdtrc, gammaln, xlog1py, xlogy
 
 from sidelong.compute.pairs import Rows
+from sidelong.evidence.printed_tuning import UNDECLARED
 from sidelong.models.honest.curves import batches
 from sidelong.readers.key_model import Answers, Floats, KeyModel
 
 _KIN_SAMPLE = 4_000
-_KIN_STEPS = 8  # of EM from a single relative; only clear kinship grows in so few
 _LIKE_A_GUESSER = log(0.05)
 _SLIGHTEST = -30.0  # a floor this low needs no count of kin
 _RATES = np.linspace(0.01, 0.99, 50)
@@ -59,7 +59,7 @@ class Likeness(NamedTuple):
 
 
 # People who pass a sheet around are no sign of another version.
-_COPIES = Likeness.at(_RATES, _RATES**8)
+_COPIES = Likeness.at(_RATES, _RATES**UNDECLARED.copies_power)
 
 
 class Likenesses(NamedTuple):
@@ -104,7 +104,8 @@ class UnknownVersion:
         everybody, knowing, _ = self.likeness
         often = knowing.at_least(matches, answered)
         # A sheet that many share makes everybody seem alike, but not those who beat guessing.
-        return np.log(np.minimum(everybody.at_least(matches, answered), often) + more_pairs * often)
+        one = np.minimum(everybody.at_least(matches, answered), often)
+        return np.log(UNDECLARED.margin * (one + more_pairs * often))
 
     @cached_property
     def _guessers(self) -> Rows:
@@ -135,7 +136,7 @@ class UnknownVersion:
         kinds = self.likeness.knowing, _COPIES, self.likeness.guessing
         fits = np.array([kind.exactly(*counts) for kind in kinds])
         people = np.array([1.0, 1.0, len(others)])[:, None, None]
-        for _ in range(_KIN_STEPS):
+        for _ in range(UNDECLARED.kin_steps):
             weighed = people * fits
             people = (weighed / weighed.sum(axis=0)).sum(axis=2, keepdims=True) + 1e-9
         return stride * np.maximum(people[0, :, 0] - 1, 0)

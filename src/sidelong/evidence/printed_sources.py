@@ -1,0 +1,60 @@
+"""Telling a copier's source from the others who resemble it.
+
+Whoever copies an able person on another version resembles every able person on that version.
+Only the source's own wrong letters, or a seat, single the source out.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sidelong.engine.comparisons import Comparisons
+from sidelong.evidence.printed_ratio import NOTHING
+from sidelong.evidence.printed_tuning import PRINTED
+from sidelong.models.honest.sheets import Floats, Rows
+
+
+class Claims(NamedTuple):
+    """Pairs in one direction, with the log likelihood ratio of each."""
+
+    copiers: Rows
+    sources: Rows
+    evidence: Floats
+
+    def log_odds(self, comparisons: Comparisons) -> Floats:
+        """A source is as likely to be in each placement as in any other."""
+        shares = [
+            comparisons.holds(name, self.copiers, self.sources) / count
+            for name, count in comparisons.counts.items()
+            if count
+        ]
+        return self.evidence + np.log(np.sum(shares, axis=0))
+
+
+class Sources(NamedTuple):
+    """For each person the likeliest source, its log odds, and those of all others together."""
+
+    comparisons: Comparisons
+    likeliest: Rows
+    top: Floats
+    rest: Floats
+
+    @classmethod
+    def among(cls, claims: Claims, comparisons: Comparisons) -> Sources:
+        copiers, odds = claims.copiers, claims.log_odds(comparisons)
+        order = np.argsort(-odds, kind="stable")
+        best = order[np.unique(copiers[order], return_index=True)[1]]
+        likeliest = np.full(comparisons.people, -1)
+        top, rest = np.full((2, comparisons.people), NOTHING)
+        likeliest[copiers[best]], top[copiers[best]] = claims.sources[best], odds[best]
+        np.logaddexp.at(rest, np.delete(copiers, best), np.delete(odds, best))
+        return cls(comparisons, likeliest, top, rest)
+
+    def evidence(self, claims: Claims) -> Floats:
+        """That of the claims, so far as no other source would explain the letters as well."""
+        copiers, sources, evidence = claims
+        rivals = np.where(self.likeliest[copiers] == sources, self.rest[copiers], self.top[copiers])
+        kept = np.interp(claims.log_odds(self.comparisons) - rivals, PRINTED.source_odds, (0, 1))
+        return np.minimum(evidence, evidence * kept)
