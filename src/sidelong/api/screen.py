@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from sidelong.api.results import Screening
 from sidelong.compute.blocks import Progress, Scheduler
+from sidelong.data.arguments import check_count
 from sidelong.data.course import Course
 from sidelong.data.errors import SidelongError
 from sidelong.data.exam import Exam, check_exam
+from sidelong.data.notes import Note
 from sidelong.decide.findings import Settings
 from sidelong.decide.run import run_screening
 from sidelong.engine.search import BLOCK_SIZE, Engine
 from sidelong.evidence.context import Extras
-from sidelong.readers.course import read_course, seated
+from sidelong.readers.course import listed_by_exam, read_course, seated, with_given
 from sidelong.statistics.pairs import find_index, find_indices
 
 if TYPE_CHECKING:
@@ -36,6 +39,8 @@ def screen(
     group: str | None = None,
     seats: Any = None,
     within_groups: bool = False,
+    posted: Any = None,
+    suspect_items: Any = None,
     decide_by: str | None = None,
     indices: str | Iterable[str] = (),
     model: Model | Path | str | None = None,
@@ -58,6 +63,9 @@ def screen(
     group : a column, such as room or centre, whose members get a larger share of alpha.
     seats : a file or data frame (id, room, row, seat); neighbours get a larger share still.
     within_groups : compare only people of the same group.
+    posted : an answer sheet in circulation, laid out like a key, or a list of them.
+    suspect_items : the items that may have leaked, as in `analyse_gain`. For a course, this and
+        `posted` are dicts by the exam's name.
     decide_by : a published index that decides in place of the default test.
     indices : published indices to add to `pairs`, or "all". Kappa is always there.
     model : item parameters for the published indices. The default test fits its own.
@@ -74,20 +82,14 @@ def screen(
     1
     """
     course = as_course(exam)
-    if block_size < 1 or (threads is not None and threads < 1):
-        raise SidelongError("screening.threads")
+    check_count("block_size", block_size, 1, 2**31)
+    engine = Engine(Scheduler(threads, client, progress), block_size, prune)
     if seats is not None:
         course = seated(course, seats)
     if len(course.exams) > 1:
         for option, given in (("index", indices), ("decide_by", decide_by), ("model", model)):
             if given:
                 raise SidelongError(f"course.no_{option}")
-    if isinstance(model, Path | str):
-        from sidelong.models.choosing import choice_for_versions, model_for
-
-        exam = course.exams[0]
-        model = choice_for_versions(exam, model)
-        model = model_for(exam, model) if exam.version is None else model
     settings = Settings(
         course.recipe.get("alpha", float(alpha)) if alpha is USUAL_ALPHA else alpha,
         group or course.recipe.get("group"),
@@ -95,9 +97,48 @@ def screen(
         find_index(decide_by).name if decide_by else None,
         tuple(index.name for index in find_indices(indices)),
     )
-    engine = Engine(Scheduler(threads, client, progress), block_size, prune)
-    found = run_screening(course, settings, engine, Extras(model))
-    return Screening(**vars(found), model=model)
+    course, model = _with_model(course, model, settings)
+    course, extras = _with_extras(course, model, posted, suspect_items)
+    found = run_screening(course, settings, engine, extras)
+    # For the command that repeats the run. Files are among the sources.
+    typed = {"posted": posted, "suspect_items": suspect_items}
+    roles = {source.role.replace(" ", "_") for source in course.sources}
+    typed = {
+        name: text for name, text in typed.items() if isinstance(text, str) and name not in roles
+    }
+    return Screening(**vars(found), model=model, extra_options=typed)
+
+
+def _with_model(
+    course: Course, model: Model | Path | str | None, settings: Settings
+) -> tuple[Course, Model | str | None]:
+    if isinstance(model, Path | str):
+        from sidelong.models.choosing import choice_for_versions, model_for
+
+        exam = course.exams[0]
+        model = choice_for_versions(exam, model)
+        model = model_for(exam, model) if exam.version is None else model
+    names = filter(None, [settings.decide_by, *settings.indices])
+    if model is not None and not any("model" in find_index(name).needs for name in names):
+        return replace(course, notes=(*course.notes, Note("cases.model_unused"))), None
+    return course, model
+
+
+def _with_extras(
+    course: Course, model: Model | str | None, posted: Any, suspect_items: Any
+) -> tuple[Course, Extras]:
+    """What is given here takes the place of what a course's files say."""
+    given = {"posted": posted, "suspect_items": suspect_items}
+    for option, value in given.items():
+        if value is None:
+            given[option] = listed_by_exam(course, option) or None
+        else:
+            course = replace(course, recipe=with_given(course, option, value))
+    if all(value is None for value in given.values()):
+        return course, Extras(model)
+    from sidelong.api.extras import with_extras
+
+    return with_extras(course, model, **given)
 
 
 def as_course(exams: Exam | Course | Iterable[Exam] | Mapping[str, Exam]) -> Course:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -43,6 +43,16 @@ class Course:
     @classmethod
     def of_one(cls, exam: Exam) -> Course:
         return cls((exam,), exam.ids, (np.arange(exam.n_people),))
+
+    @classmethod
+    def of(cls, exams: Sequence[Exam]) -> Course:
+        """Exams that have different names, and ids that are written alike."""
+        if len(exams) == 1:
+            return cls.of_one(exams[0])
+        ids = pl.concat([exam.ids for exam in exams])
+        places = ids.rank("dense").cast(pl.Int64).to_numpy() - 1
+        people = np.split(places, np.cumsum([exam.n_people for exam in exams])[:-1])
+        return cls(tuple(exams), ids.unique().sort(), tuple(people))
 
     def __repr__(self) -> str:
         exams = f"{len(self.exams):,} exam{'s' * (len(self.exams) > 1)}"

@@ -7,11 +7,13 @@ import typer
 
 from sidelong.cli.anonymizing import Anonymize, show_mapping
 from sidelong.cli.cluster import dask_client
-from sidelong.cli.reading import reads_files
+from sidelong.cli.handing_over import Cases, HideKey, HideQuestions
+from sidelong.cli.reading import one_list, reads_files
 from sidelong.cli.terminal import progress_bar
 from sidelong.statistics.pairs import INDICES
 
 _PLACES, _PUBLISHED, _COMPUTING = "Where people sat", "Published indices", "Computing"
+_LEAKS = "What may have leaked"
 
 
 def _option(panel: str, metavar: str | None, text: str, *flags: str) -> Any:
@@ -32,11 +34,12 @@ def command(
         Path, typer.Option(metavar="DIR", help="The folder for the report and the tables.")
     ] = Path("sidelong-results"),
     anonymize: Anonymize = False,
+    hide_key: HideKey = False,
+    hide_questions: HideQuestions = False,
+    case: Cases = None,
     roster: Annotated[
         Path | None,
-        typer.Option(
-            metavar="FILE", help="Each person's ids, where files differ in them."
-        ),
+        typer.Option(metavar="FILE", help="Each person's ids, where files differ in them."),
     ] = None,
     group: Annotated[
         str | None, _option(_PLACES, "COLUMN", "The column that gives the room, class or centre.")
@@ -47,6 +50,16 @@ def command(
     within_groups: Annotated[
         bool, _option(_PLACES, None, "Compare only people of the same group.", "--within-groups")
     ] = False,
+    posted: Annotated[
+        list[str] | None,
+        _option(
+            _LEAKS, "FILE", "An answer sheet in circulation, like a key. In a course: EXAM=FILE."
+        ),
+    ] = None,
+    suspect_items: Annotated[
+        list[str] | None,
+        _option(_LEAKS, "ITEMS", "Items that may have leaked, such as q1:q16, or a file of them."),
+    ] = None,
     index: Annotated[
         list[str] | None,
         _option(_PUBLISHED, "NAMES", f"Indices to add to the results: all, {', '.join(INDICES)}."),
@@ -78,13 +91,17 @@ def command(
     from sidelong.readers.course import read_course
 
     course = read_course(reader.path, roster=roster, seats=seats, **reader.options)
-    check_folder(out, FILES, [each.path for each in course.sources], kind=KIND, anonymize=anonymize)
+    inputs = [each.path for each in course.sources]
+    check_folder(out, FILES, inputs, kind=KIND, anonymize=anonymize)
     with dask_client(scheduler) as client, progress_bar() as progress:
         result = screen(
             course,
             USUAL_ALPHA if alpha is None else alpha,
             group=group,
             within_groups=within_groups,
+            posted=posted or None,
+            suspect_items=(one_list(suspect_items) if len(course.exams) == 1 else suspect_items)
+            or None,
             decide_by=decide_by,
             indices=",".join(index) if index else (),
             model=model,
@@ -92,9 +109,8 @@ def command(
             client=client,
             progress=progress,
         )
-    if anonymize:
-        result = result.anonymized()
-    result.save(out)
-    show_screening(result, out)
+    hidden = {"hide_key": hide_key, "hide_questions": hide_questions}
+    result.save(out, anonymize=anonymize, cases=case or (), **hidden)
+    show_screening(result.anonymized() if anonymize else result, out)
     if anonymize:
         show_mapping(out, KIND)

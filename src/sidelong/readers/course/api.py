@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from sidelong.data.course import Course
 from sidelong.data.errors import SidelongError
@@ -64,7 +63,8 @@ def read_course(exams: Any, *, roster: Any = None, **options: Any) -> Course:
     recipe |= typed
     if len(recipe["exam"]) > MOST_EXAMS:
         raise SidelongError("course.too_many", count=len(recipe["exam"]), most=MOST_EXAMS)
-    common = {name: each for name, each in recipe.items() if name not in (*OF_COURSE, "exam")}
+    not_reading = (*OF_COURSE, *OF_SCREENED_EXAM, "exam")
+    common = {name: each for name, each in recipe.items() if name not in not_reading}
     # In a course these are read after the join, so that they can use the roster's ids.
     is_course = len(recipe["exam"]) > 1 or "roster" in recipe
     later = {name: common.pop(name) for name in ("seats", "teams") if is_course and name in common}
@@ -143,13 +143,8 @@ def _joined(exams: list[Exam], roster: Any) -> Course:
     aliases, sources = (None, ()) if roster is None else read_roster(roster)
     exams, notes = with_common_ids(exams, aliases)
     exams, repeated = each_once(exams)
-    ids = pl.concat([exam.ids for exam in exams])
-    if len(exams) == 1:
-        return replace(Course.of_one(exams[0]), notes=(*notes, *repeated), roster=sources)
-    places = ids.rank("dense").cast(pl.Int64).to_numpy() - 1
-    people = tuple(np.split(places, np.cumsum([exam.n_people for exam in exams])[:-1]))
-    course = Course(tuple(exams), ids.unique().sort(), people, roster=sources)
-    return replace(course, notes=(*repeated, *notes, *_on_attendance(course)))
+    course = Course.of(exams)
+    return replace(course, notes=(*repeated, *notes, *_on_attendance(course)), roster=sources)
 
 
 def _with_each(course: Course, what: str, add: Callable[[Exam], Exam]) -> Course:
@@ -168,6 +163,8 @@ def _with_each(course: Course, what: str, add: Callable[[Exam], Exam]) -> Course
 
 
 def _on_attendance(course: Course) -> Iterator[Note]:
+    if len(course.exams) == 1:
+        return
     sat = np.bincount(np.concatenate(course.people))
     joined = [(sat[people] > 1).any() for people in course.people]
     if apart := [e.name for e, any_ in zip(course.exams, joined, strict=True) if not any_]:

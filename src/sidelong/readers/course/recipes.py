@@ -10,6 +10,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+from sidelong.data.course import Course
 from sidelong.data.errors import SidelongError
 from sidelong.data.exam import Exam
 
@@ -38,7 +39,7 @@ def read_recipe(file: Path, reading: Collection[str]) -> dict[str, Any]:
         raise SidelongError("course.no_exam_listed", place=file)
     of_exam = ["file", *reading, *OF_SCREENED_EXAM]
     checked = [_checked(each, of_exam, file) for each in exams]
-    return _checked(recipe, [*OF_COURSE, *reading], file) | {"exam": checked}
+    return _checked(recipe, [*OF_COURSE, *reading, *OF_SCREENED_EXAM], file) | {"exam": checked}
 
 
 def entry_of(exam: Exam) -> dict[str, Any]:
@@ -48,6 +49,37 @@ def entry_of(exam: Exam) -> dict[str, Any]:
         return {}
     file = files.pop("responses")
     return {"file": file, **{k: v for k, v in files.items() if v != file}, **dict(exam.read_with)}
+
+
+def listed_by_exam(course: Course, option: str) -> dict[str | None, Any]:
+    """What the recipe gives for one of OF_SCREENED_EXAM, by the exam's name."""
+    found = dict(course.recipe.get(option, {}))
+    for entry in course.recipe.get("exam", ()):
+        if option in entry:
+            theirs = [e for e in course.exams if entry["file"] in (s.path for s in e.sources)]
+            if len(theirs) != 1:
+                names = [exam.name for exam in course.exams]
+                raise SidelongError("course.which_exam", option=option, exams=names)
+            found[theirs[0].name] = entry[option]
+    return found
+
+
+def with_given(course: Course, option: str, given: Any) -> dict[str, Any]:
+    """The recipe with one of OF_SCREENED_EXAM as it was given to `screen`, by the exam's name."""
+    if len(course.exams) == 1 and not (
+        isinstance(given, Mapping) and course.exams[0].name in given
+    ):
+        given = {course.exams[0].name: given}
+    elif not isinstance(given, Mapping):
+        typed, given = given if isinstance(given, list | tuple) else [given], {}
+        for name, _, rest in (str(each).partition("=") for each in typed):
+            given[name] = [*given.get(name, ()), rest]
+        if option != "posted":
+            given = {name: ",".join(each) for name, each in given.items()}
+    entries = [
+        {k: v for k, v in each.items() if k != option} for each in course.recipe.get("exam", ())
+    ]
+    return {**course.recipe, "exam": entries, **with_paths({option: given})}
 
 
 def recipe_text(recipe: Mapping[str, Any], folder: Path) -> str | None:
@@ -80,6 +112,8 @@ def with_paths(options: Mapping[str, Any], folder: Path = Path()) -> dict[str, A
     """The options that were given, with a Path for each that names a file."""
 
     def placed(name: str, value: Any) -> Any:
+        if name in OF_SCREENED_EXAM and isinstance(value, Mapping):
+            return {exam: placed(name, each) for exam, each in value.items()}
         if name == "posted" and isinstance(value, list):
             return [placed(name, each) for each in value]
         if not isinstance(value, str) or name not in _FILES + _FILES_OR_TEXT:
@@ -105,6 +139,8 @@ def _checked(entry: dict[str, Any], known: list[str], file: Path) -> dict[str, A
             likely = get_close_matches(name, known) or known
             raise SidelongError("course.no_such_option", place=file, option=name, known=likely)
         allowed = OF_COURSE.get(name, str if name in _FILES else str | list | int)
+        if name in OF_SCREENED_EXAM and "file" not in known:
+            allowed = dict
         if not isinstance(value, allowed):
             raise SidelongError("course.option_type", place=file, option=name, given=str(value))
         if type(value) is int:

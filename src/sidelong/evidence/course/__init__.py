@@ -1,0 +1,1 @@
+"""Two people whose agreement adds up over the exams of a course."""

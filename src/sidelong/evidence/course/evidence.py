@@ -1,0 +1,301 @@
+"""The kind of evidence that covers a whole course."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from math import ceil, log
+
+import numpy as np
+import polars as pl
+
+from sidelong.compute.pairs import Links, Rows, Sets
+from sidelong.data.exam import NOT_SHOWN
+from sidelong.data.notes import Note
+from sidelong.engine.comparisons import ANYWHERE, TOGETHER
+from sidelong.evidence.agreement import Agreement
+from sidelong.evidence.calibration import Tail
+from sidelong.evidence.context import Context
+from sidelong.evidence.course import simulation
+from sidelong.evidence.course.letters import MOST_VERSIONS, letters_strand
+from sidelong.evidence.course.placements import course_comparisons, random_pairs
+from sidelong.evidence.course.ratio import ByExam, by_exam, learnt_spread
+from sidelong.evidence.course.repeats import Repeat, asked_before, find_repeats
+from sidelong.evidence.course.side_by_side import SideBySide
+from sidelong.evidence.course.strands import Strand, paper_strand, places, shared_exams
+from sidelong.evidence.course.traits import Sitting, tilt_to_traits
+from sidelong.evidence.course.tuning import COURSES
+from sidelong.evidence.kinds import DESCRIPTION, PairEvidence, Weighed
+from sidelong.evidence.printed_letters import PrintedLetters, printed_letters
+from sidelong.models.honest.curves import batches
+from sidelong.models.honest.model import rarity_of
+from sidelong.models.honest.sheets import Floats
+
+COURSE = "course"
+_PAIRS_DRAWN, _PAIRS_FOR_SPREAD = 20_000, 3_000
+_CANDIDATES_A_PERSON, _FEWEST_CANDIDATES, _MOST_CANDIDATES = 2, 500, 50_000
+_NOTABLE = 3.0  # no floor is sought for a log p-value above minus this
+_NOTABLE_SPREAD = 0.05
+
+
+def across_papers(context: Context, agreements: list[Agreement]) -> Iterator[PairEvidence]:
+    """Each exam's printed letters, and the course, to which those add."""
+    letters = list(printed_letters(context, agreements))
+    yield from letters
+    if len({each.baseline.paper.number for each in agreements}) > 1:
+        evidence = CourseAgreement(context, agreements, letters)
+        if len(evidence.sample[0]):
+            yield evidence
+
+
+class CourseAgreement(PairEvidence):
+    """Its rows are the course's people. It covers the pairs who share at least two exams.
+
+    Attributes
+    ----------
+    exams : the numbers of those that have a model.
+    sample : random pairs of those that it covers.
+    """
+
+    name, weight = COURSE, COURSES.weight
+
+    def __init__(
+        self, context: Context, agreements: Sequence[Agreement], letters: Sequence[PrintedLetters]
+    ) -> None:
+        self._context, self._baselines = context, [each.baseline for each in agreements]
+        self.people = np.arange(people := len(context.course.ids))
+        self.comparisons = course_comparisons(context.course, context.comparisons)
+        self.exams = sorted({each.paper.number for each in self._baselines})
+        self._plain = [
+            paper_strand(each, self.exams.index(each.baseline.paper.number), people)
+            for each in agreements
+        ]
+        self._plain += [
+            letters_strand(each, self.exams.index(each._sheets.baselines[0].paper.number), people)
+            for each in letters
+            if len(each._sheets.forms) <= MOST_VERSIONS
+        ]
+        self.sample = self._covered_among(next(iter(self._sets.values()), None))
+
+    @property
+    def counts(self) -> dict[str, int]:
+        counts, found = dict(self.comparisons.counts), len(self.sample[0])
+        if ANYWHERE in counts:
+            covered = min((found + 2 * found**0.5) / _PAIRS_DRAWN, 1)
+            near = [count for name, count in counts.items() if name != ANYWHERE]
+            counts[ANYWHERE] = max([ceil(counts[ANYWHERE] * covered), *near])
+        return counts
+
+    def search(self, sets: Sets, expected: float) -> Links:
+        """The best of the pairs that stand out with the exams side by side, or in one of them."""
+        wanted = np.clip(
+            _CANDIDATES_A_PERSON * len(sets.rows), _FEWEST_CANDIDATES, _MOST_CANDIDATES
+        )
+        engine = self._context.engine
+        found = [each.search(engine, sets, wanted, self.comparisons) for each in self._side_by_side]
+        for evidence in filter(None, (strand.evidence for strand in self._plain)):
+            found += [
+                Links(*np.sort(evidence.people[[links.a, links.b]], axis=0), links.strength)
+                for links in evidence.strongest.values()
+            ]
+        a, b, _ = Links.joined(found)
+        a, b = np.divmod(np.unique(a * len(self.people) + b), len(self.people))
+        set_of = np.append(sets.ends.searchsorted(np.arange(len(sets.rows)), "right"), -1)
+        set_of = set_of[places(sets.rows, len(self.people))]
+        inside = (set_of[a] == set_of[b]) & (set_of[a] >= 0)
+        a, b = self._covered(a[inside], b[inside])
+        parts = batches(len(a), 10 * len(self.exams)) or [slice(0)]
+        strength = np.concatenate(
+            [self._evidence(by_exam(self.strands, a[p], b[p])) for p in parts]
+        )
+        level = self._tails[0].level(log(expected / max(sets.pairs, 1)))
+        order = np.argsort(-strength, kind="stable")
+        return Links(a, b, strength).take(order[strength[order] >= level])
+
+    def candidates(self) -> list[tuple[Rows, Rows]]:
+        return [self._covered(*pairs) for pairs in super().candidates()]
+
+    def weigh(self, a: Rows, b: Rows) -> Weighed:
+        logs = np.zeros((2, len(a)))
+        covered = np.flatnonzero(shared_exams(self._plain, a, b).sum(axis=0) > 1)
+        for part in (covered[batch] for batch in batches(len(covered), 10 * len(self.exams))):
+            found = self._by_exam(a[part], b[part])
+            logs[:, part] = [self.log_p(found, together=together) for together in (False, True)]
+        notable = np.flatnonzero(logs[0] < -_NOTABLE)
+        floor = self._side_by_side[0].least_log_p(a[notable], b[notable])
+        logs[:, notable] = np.maximum(logs[:, notable], floor)
+        return Weighed(*logs, np.full(len(a), COURSE))
+
+    def log_p(self, found: ByExam, *, together: bool = False) -> Floats:
+        margin = max(each.log_margin for each in self._baselines)
+        evidence = self._evidence(found, together=together)
+        return np.minimum(self._tails[together].log_p(evidence) + margin, 0)
+
+    def _by_exam(self, a: Rows, b: Rows) -> ByExam:
+        """Whoever copies letters from another version resembles all who did well on that one.
+
+        So printed letters count only for two people who are clearly each other's closest.
+        """
+        found = by_exam(self._papers, a, b)
+        if len(self._papers) < len(self.strands):
+            closest = np.flatnonzero(self._closest[a] == b)
+            for logs, with_letters in zip(
+                found, by_exam(self.strands, a[closest], b[closest]), strict=True
+            ):
+                logs[..., closest] = with_letters
+        return found
+
+    def describe(self, a: Rows, b: Rows) -> pl.DataFrame:
+        """Counts and scores are added up over the exams in which the two were compared."""
+        totals = (
+            self._exam_by_exam(a, b)
+            .group_by("pair")
+            .agg(
+                pl.when(pl.col(name).count() > 0).then(
+                    pl.col(name).max() if name == "longest_run" else pl.col(name).sum()
+                )
+                for name in DESCRIPTION
+            )
+        )
+        table = pl.DataFrame({"pair": np.arange(len(a))}).join(
+            totals, on="pair", how="left", maintain_order="left"
+        )
+        return table.select(list(DESCRIPTION)).with_columns(
+            pl.col("expected_matches").round(1), log10_p=self.weigh(a, b).log_p / log(10)
+        )
+
+    def details(self, a: Rows, b: Rows) -> dict[str, pl.DataFrame]:
+        ids, table = self._context.course.ids, self._exam_by_exam(a, b)
+        pair, exam = (table[name].to_numpy() for name in ("pair", "number"))
+        names = pl.Series([self._context.course.exams[number].name for number in self.exams])
+        gains = self._by_exam(a, b).gains().clip(0)
+        table = table.select(
+            *(ids[people[pair]].alias(name) for name, people in (("id_a", a), ("id_b", b))),
+            names.cast(pl.String).gather(exam).alias("exam"),
+            *("matches", "both_answered", "shared_wrong", "expected_matches", "longest_run"),
+            *("score_a", "score_b", "log10_p", "placement", "by_letters"),
+            share=(gains / np.maximum(gains.sum(axis=0), 1e-9))[exam, pair].round(3),
+        )
+        return {"pair_exams": table}
+
+    def notes(self) -> Iterator[Note]:
+        for number, paper in enumerate(each.paper for each in self._baselines):
+            if items := dict.fromkeys(each.item for each in self.repeats if each.paper == number):
+                yield paper.note(
+                    Note("course.repeated", items=[paper.exam.items[i] for i in items])
+                )
+        if self.spreads[0] > _NOTABLE_SPREAD:
+            yield Note("course.alike")
+        elif self.spreads[1] > _NOTABLE_SPREAD:
+            yield Note("course.alike_in_groups")
+
+    @cached_property
+    def repeats(self) -> list[Repeat]:
+        return find_repeats(self._baselines, self._with_traits[: len(self._baselines)])
+
+    @cached_property
+    def strands(self) -> list[Strand]:
+        """With each person's traits in the rarities, and repeated questions left blank."""
+        strands, papers = list(self._with_traits), self._plain[: len(self._baselines)]
+        for number in {each.paper for each in self.repeats}:
+            sheets, met = strands[number].sheets, asked_before(papers, self.repeats, number)
+            answers = np.where(met, np.int8(NOT_SHOWN), sheets.answers)
+            strands[number] = replace(strands[number], sheets=sheets._replace(answers=answers))
+        # Printed letters repeat only where a paper is set again as it stood.
+        times = Counter(paper for paper, _ in {each[:2] for each in self.repeats})
+        items = [paper.sheets.answers.shape[1] for paper in papers]
+        repeating = {papers[n].exam for n, count in times.items() if 2 * count > items[n]}
+        return [s for s in strands if not (s.source.letters and s.exam in repeating)]
+
+    @property
+    def _papers(self) -> list[Strand]:
+        return self.strands[: len(self._baselines)]
+
+    @cached_property
+    def _sets(self) -> dict[str, Sets]:
+        return self.comparisons.sets(self.people)
+
+    @cached_property
+    def _closest(self) -> Rows:
+        """Each person's partner, where the two are far more alike than either is to anybody."""
+        a, b, strength = next(iter(self.strongest.values()))
+        person, other = np.column_stack([a, b]).ravel(), np.column_stack([b, a]).ravel()
+        best = np.unique(person, return_index=True)[1]
+        strength, rivals = strength.repeat(2), np.full(len(self.people), -np.inf)
+        np.logaddexp.at(rivals, np.delete(person, best), np.delete(strength, best))
+        best = best[strength[best] > rivals[person[best]] + log(COURSES.source_odds)]
+        closest = np.full(len(self.people), -1)
+        closest[person[best]] = other[best]
+        return np.where(closest[closest] == self.people, closest, -1)
+
+    @cached_property
+    def spreads(self) -> tuple[float, float]:
+        """Of honest likeness among all pairs, and among those who share a group."""
+        groups = self._sets.get(TOGETHER)
+        found = []
+        for a, b in (self.sample, *([self._covered_among(groups)] if groups else [])):
+            codes = np.minimum(a, b) * len(self.people) + np.maximum(a, b)
+            pairs = np.divmod(np.unique(codes[:_PAIRS_FOR_SPREAD]), len(self.people))
+            found.append(learnt_spread(by_exam(self.strands, *pairs, runs=False)))
+        return found[0], max(found)
+
+    @cached_property
+    def _with_traits(self) -> list[Strand]:
+        strands = self._plain
+        rarities = [np.ones(each.sheets.answers.shape, np.float32) for each in strands]
+
+        def work(_: None, batch: slice) -> None:
+            taken = [strand.of(self.people[batch]) for strand in strands]
+            sittings = [Sitting.of(some, rows, some.source.own(rows)) for some, rows in taken]
+            tilt_to_traits(sittings, len(self.people[batch]))
+            for rarity, (_, rows), sitting in zip(rarities, taken, sittings, strict=True):
+                rarity[rows] = rarity_of(sitting.sheets.answers, sitting.chances)
+
+        scheduler = self._context.engine.for_samples.scheduler
+        tasks = batches(len(self.people), max(each.shape[1] for each in rarities))
+        list(scheduler.map(work, None, tasks, "Modelling the course"))
+        return [replace(s, rarity=rarity) for s, rarity in zip(strands, rarities, strict=True)]
+
+    @cached_property
+    def _tails(self) -> tuple[Tail, Tail]:
+        pairs = (np.resize(ends, simulation.PAIRS) for ends in self.sample)
+        simulated = simulation.Simulated.of(self.strands, *pairs)
+        return simulated.tail(self.spreads[0]), simulated.tail(self.spreads[1])
+
+    @cached_property
+    def _side_by_side(self) -> list[SideBySide]:
+        """The papers and, if there are versions, the sheets as they were printed."""
+        letters = self.strands[len(self._papers) :]
+        unprinted = [s for s in self._papers if s.exam not in {each.exam for each in letters}]
+        layouts = [self._papers, *([letters + unprinted] if letters else [])]
+        return [SideBySide(strands, self.sample) for strands in layouts]
+
+    def _evidence(self, found: ByExam, *, together: bool = False) -> Floats:
+        return found.log_copying() - found.log_alike(self.spreads[together])
+
+    def _covered(self, a: Rows, b: Rows) -> tuple[Rows, Rows]:
+        covered = shared_exams(self._plain, a, b).sum(axis=0) > 1
+        return a[covered], b[covered]
+
+    def _covered_among(self, sets: Sets | None) -> tuple[Rows, Rows]:
+        if sets is None or not sets.pairs:
+            return self.people[:0], self.people[:0]
+        return self._covered(*random_pairs(sets, _PAIRS_DRAWN, np.random.default_rng(0)))
+
+    def _exam_by_exam(self, a: Rows, b: Rows) -> pl.DataFrame:
+        """A row for each pair and each exam that compares it, by the strand that says more."""
+        tables = []
+        for strand in self._plain:
+            assert strand.evidence is not None
+            (theirs, *rows), rule = strand.rows(a, b), strand.comparisons
+            placement = pl.Series([None] * len(theirs), dtype=pl.String)
+            for name in reversed([name for name in rule.counts if name != ANYWHERE]):
+                placement.scatter(np.flatnonzero(rule.holds(name, *rows)), name)
+            where = {"pair": theirs, "number": strand.exam, "by_letters": strand.source.letters}
+            tables.append(
+                strand.evidence.describe(*rows).with_columns(**where, placement=placement)
+            )
+        table = pl.concat(tables).sort("pair", "number", "log10_p", "by_letters")
+        return table.unique(["pair", "number"], keep="first", maintain_order=True)

@@ -1,0 +1,45 @@
+"""The printed letters of an exam's versions, as a strand of a course."""
+
+from __future__ import annotations
+
+from math import log
+
+import numpy as np
+
+from sidelong.compute.pairs import Rows
+from sidelong.evidence.course.strands import RIGHT, WRONG, Kinds, Source, Strand, places
+from sidelong.evidence.course.tuning import COURSES
+from sidelong.evidence.printed_letters import PrintedLetters
+from sidelong.evidence.printing import plain_sheets
+from sidelong.models.honest.sheets import Floats, Sheets, chance_of
+
+MOST_VERSIONS = 8  # every sheet is weighed under each
+
+
+def letters_strand(evidence: PrintedLetters, exam: int, people: int) -> Strand:
+    printed = evidence._sheets
+    versions, width = np.array(sorted(printed.forms)), printed.width
+    modelled = np.isin(printed.filed, versions)
+    sheets = plain_sheets(printed.letters, width)
+    keys = np.array([printed.forms[version].key(width) for version in versions])
+    kinds: Kinds = np.where(keys, RIGHT, WRONG).astype(np.int8)
+
+    def chances(rows: Rows, theirs: Sheets) -> Floats:
+        """Averaged over the versions that an honest person with such a sheet may have sat."""
+        each = np.array([printed.forms[v].chances(theirs.answers, width) for v in versions])
+        fits = [np.log(chance_of(theirs.answers, one).clip(0.01)).sum(axis=1) for one in each]
+        elsewhere = versions[:, None] != printed.recorded[rows]
+        fits += elsewhere * log(COURSES.misrecorded / max(len(versions) - 1, 1))
+        weights = np.exp(fits - np.logaddexp.reduce(fits)).astype(np.float32)
+        return np.einsum("vp,vplo->plo", weights, each)
+
+    source = Source(
+        lambda rows: chances(rows, sheets.take(rows)),
+        chances,
+        lambda rows: kinds[versions.searchsorted(printed.filed[rows])],
+        letters=True,
+    )
+    row_of = places(evidence.people, people)
+    row_of[evidence.people[~modelled]] = -1
+    comparisons = evidence.comparisons.across(printed.filed)
+    return Strand(exam, row_of, sheets, comparisons, source, evidence)

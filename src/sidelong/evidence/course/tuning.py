@@ -1,0 +1,30 @@
+"""The numbers of course evidence that were chosen by trial."""
+
+from typing import NamedTuple
+
+
+class Courses(NamedTuple):
+    """Set on courses cut from credential1 and enem2016, with other seeds than `validate` uses."""
+
+    weight: float = 6.0  # it also covers copying on one exam, so single exams need little alpha
+    # The share of an exam's items that is copied, the share of exams copied, and the weight.
+    copying: tuple[tuple[float, float, float], ...] = (
+        (0.3, 1.0, 0.1),
+        (0.55, 1.0, 0.35),
+        (0.55, 0.4, 0.1),
+        (0.92, 0.3, 0.4),
+        (0.92, 0.08, 0.05),
+    )
+    likenesses: tuple[float, ...] = (0.04, 0.09, 0.17)  # shares at which honest pairs seem to copy
+    spread: float = 0.02  # of that share between classmates, before the course is seen
+    spread_doubt: float = 0.001  # the standard deviation of its square between courses
+    pseudo_answers: tuple[float, float] = (4.0, 12.0)  # against a trait, and a favourite letter
+    remembered: float = 0.6  # the chance of giving one's earlier answer to a repeated question
+    repeated_share: float = 0.03  # of questions, before the course is seen
+    repeated_beyond: float = 0.25  # dropping a question costs little, so this chance is enough
+    misrecorded: float = 0.1  # the share of sheets that may bear another version's name
+    source_odds: float = 20  # by which printed letters must point to one person and to no other
+    often_near: float = 1 / 3  # of the exams with seats or times; and at least two
+
+
+COURSES = Courses()
