@@ -58,7 +58,7 @@ class PrintedLetters(PairEvidence):
     def __init__(
         self, sheets: PrintedSheets, agreements: Sequence[Agreement], context: Context
     ) -> None:
-        self._sheets, self._agreements, self._engine = sheets, agreements, context.engine
+        self.sheets, self._agreements, self._engine = sheets, agreements, context.engine
         number = agreements[0].baseline.paper.number
         self.people = context.course.people[number][sheets.rows]
         # Two sheets may be of different versions unless both record and filing agree.
@@ -69,13 +69,13 @@ class PrintedLetters(PairEvidence):
 
     def search(self, sets: Sets, expected: float) -> Links:
         """Each reading is searched as it stands and, if affordable, moved up by a line."""
-        readings, place = self._sheets.readings, np.full(len(self.people), -1)
+        readings, place = self.sheets.readings, np.full(len(self.people), -1)
         place[sets.rows] = np.repeat(np.arange(len(sets.ends)), np.diff(sets.ends, prepend=0))
         likely = readings.log_weight > _LEAST_SEARCHED_WEIGHT
         rows = np.flatnonzero(likely & (place[readings.person] >= 0))
         rows = rows[np.argsort(self._labels[readings.person[rows]], kind="stable")]
         person, rarity = readings.person[rows], readings.rarity[rows]
-        letters, moved_up = self._sheets.letters[person], np.full(len(rows), -1)
+        letters, moved_up = self.sheets.letters[person], np.full(len(rows), -1)
         if sets.pairs <= _MOST_PAIRS_OUT_OF_LINE:
             letters = np.concatenate([letters, Slip(0, 1, 0).of(letters)])
             rarity = np.concatenate([rarity, np.roll(rarity, -1, axis=1)])
@@ -107,7 +107,7 @@ class PrintedLetters(PairEvidence):
         return Weighed(log_p, log_p, np.full(len(a), PRINTED_LETTERS))
 
     def describe(self, a: Rows, b: Rows) -> pl.DataFrame:
-        exam, rows = self._sheets.exam, self._sheets.rows
+        exam, rows = self.sheets.exam, self.sheets.rows
         table = counts_of(self._ratio, a, b).with_columns(
             log10_p=self.weigh(a, b).log_p / log(10),
             shared_wrong="right_on_neither",
@@ -117,7 +117,7 @@ class PrintedLetters(PairEvidence):
         return table.select(list(DESCRIPTION)).cast(DESCRIPTION)
 
     def details(self, a: Rows, b: Rows) -> dict[str, pl.DataFrame]:
-        compared, sheets = self.comparisons.compared(a, b), self._sheets
+        compared, sheets = self.comparisons.compared(a, b), self.sheets
         a, b, ids = a[compared], b[compared], sheets.exam.ids.gather(sheets.rows)
         table = counts_of(self._ratio, a, b).select(
             pl.lit(self._baseline.paper.exam_name, pl.String).alias("exam"),
@@ -138,17 +138,17 @@ class PrintedLetters(PairEvidence):
         if Sets.one(self.searched_rows).pairs > _MOST_PAIRS_OUT_OF_LINE:
             yield Note("versions.in_line_only")
         claims, level = self._claims, log(_NOTABLE / self.comparisons.pairs)
-        guessed = self._sheets.log_guessed[[claims.copiers, claims.sources]].min(axis=0)
+        guessed = self.sheets.log_guessed[[claims.copiers, claims.sources]].min(axis=0)
         strong = np.maximum(self._baseline.log_p(claims.evidence), guessed) < level
         named = self._baseline.log_p(self._sources.evidence(claims)) < level
         if len(rows := np.setdiff1d(claims.copiers[strong], claims.copiers[named])):
-            ids = self._sheets.exam.ids.gather(self._sheets.rows[rows])
+            ids = self.sheets.exam.ids.gather(self.sheets.rows[rows])
             yield Note("versions.no_one_source", people=ids.sort())
 
     @cached_property
     def _baseline(self) -> Baseline:
         """The most cautious paper's, with the rate and the tail of printed letters."""
-        sheets = self._sheets
+        sheets = self.sheets
         rows = np.flatnonzero(np.isin(sheets.filed, [*sheets.forms]))
         rows = np.random.default_rng(0).permutation(rows)[:_TEMPLATES]
         letters, versions = sheets.letters[rows], sheets.filed[rows]
@@ -168,13 +168,13 @@ class PrintedLetters(PairEvidence):
 
     @cached_property
     def _unknown_version(self) -> UnknownVersion:
-        largest = max(self._sheets.baselines, key=lambda each: len(each.paper.rows))
+        largest = max(self.sheets.baselines, key=lambda each: len(each.paper.rows))
         likeness = largest.fit.chance_level.unknown_version.likeness
-        return UnknownVersion(self._sheets.letters, self._sheets.log_guessed, likeness)
+        return UnknownVersion(self.sheets.letters, self.sheets.log_guessed, likeness)
 
     @cached_property
     def _ratio(self) -> PrintedRatio:
-        return PrintedRatio(self._sheets, self._baseline.ratio.rate)
+        return PrintedRatio(self.sheets, self._baseline.ratio.rate)
 
     def _distinct(self, a: Rows, b: Rows) -> tuple[Rows, Rows]:
         codes = np.minimum(a, b) * len(self.people) + np.maximum(a, b)

@@ -73,9 +73,9 @@ class CourseAgreement(PairEvidence):
             for each in agreements
         ]
         self._plain += [
-            letters_strand(each, self.exams.index(each._sheets.baselines[0].paper.number), people)
+            letters_strand(each, self.exams.index(each.sheets.baselines[0].paper.number), people)
             for each in letters
-            if len(each._sheets.forms) <= MOST_VERSIONS
+            if len(each.sheets.forms) <= MOST_VERSIONS
         ]
         self.sample = self._covered_among(next(iter(self._sets.values()), None))
 

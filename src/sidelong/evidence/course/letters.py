@@ -17,7 +17,7 @@ MOST_VERSIONS = 8  # every sheet is weighed under each
 
 
 def letters_strand(evidence: PrintedLetters, exam: int, people: int) -> Strand:
-    printed = evidence._sheets
+    printed = evidence.sheets
     versions, width = np.array(sorted(printed.forms)), printed.width
     modelled = np.isin(printed.filed, versions)
     sheets = plain_sheets(printed.letters, width)

@@ -20,7 +20,9 @@ def in_case(case: Case) -> Section | None:
     if len(case.ids) != 2 or "printed_letters" not in case.tables:
         return None
     rows = case.tables["printed_letters"].filter(
-        pl.col("id_a").is_in(case.ids), pl.col("id_b").is_in(case.ids), pl.col("log10_p") <= _NOTABLE
+        pl.col("id_a").is_in(case.ids),
+        pl.col("id_b").is_in(case.ids),
+        pl.col("log10_p") <= _NOTABLE,
     )
     blocks = (block for row in rows.iter_rows(named=True) for block in _blocks(case, row))
     return section_of("printed-letters", "The printed letters", blocks)
