@@ -100,13 +100,7 @@ def screen(
     course, model = _with_model(course, model, settings)
     course, extras = _with_extras(course, model, posted, suspect_items)
     found = run_screening(course, settings, engine, extras)
-    # For the command that repeats the run. Files are among the sources.
-    typed = {"posted": posted, "suspect_items": suspect_items}
-    roles = {source.role.replace(" ", "_") for source in course.sources}
-    typed = {
-        name: text for name, text in typed.items() if isinstance(text, str) and name not in roles
-    }
-    return Screening(**vars(found), model=model, extra_options=typed)
+    return Screening(**vars(found), model=model)
 
 
 def _with_model(

@@ -14,8 +14,8 @@ def command(
         Path, typer.Option(metavar="DIR", help="The folder for the inputs and the results.")
     ] = Path("sidelong-demo"),
 ) -> None:
-    """Screen a simulated class with planted copying, and keep its files as an example."""
-    from sidelong.api.demo import demo
+    """Screen a simulated class and a course, and keep their files as an example."""
+    from sidelong.api.demo import COURSE, COURSE_RESULTS, demo
     from sidelong.cli.screening_summary import show_screening
 
     with progress_bar() as progress:
@@ -27,3 +27,6 @@ def command(
     say(f"\nThis class is simulated; {out / 'truth.csv'} says who really copied.")
     say("Lay out your own files like those beside it, and run the same command (seats optional):")
     say(f"  sidelong screen {responses} --key {key} --seats {seats}")
+    say("\nShort quizzes show more together than alone. Six of them were screened as one course:")
+    say(f"  sidelong screen {shlex.quote((out / COURSE).as_posix())}")
+    say(f"Its report: {out / COURSE_RESULTS / 'report.html'}")
