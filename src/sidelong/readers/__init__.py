@@ -1,7 +1,8 @@
 """Turn files, arrays and data frames into an Exam.
 
 `tables` makes a table of text from a file, `layouts` finds the sheets in it, and `build` takes
-every layout's sheets through the same steps: key, blanks, people, versions, options.
+every layout's sheets through the same steps: key, blanks, people, versions, options. `reading` runs
+all three, and records the result as a `Layout`.
 """
 
 from sidelong.readers.api import (

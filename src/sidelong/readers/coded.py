@@ -100,10 +100,10 @@ class Coded:
         return used
 
     def map(self, change: Callable[[str], str]) -> Coded:
-        labels = [""] * len(self.labels)
-        for code in np.flatnonzero(self.counts).tolist():
-            labels[code] = change(self.labels[code])
-        mapped = Coded(labels, self.codes)
+        changed = {label: new for label in self.used if (new := change(label)) != label}
+        if not changed:
+            return self
+        mapped = Coded([changed.get(label, label) for label in self.labels], self.codes)
         mapped.__dict__["counts"] = self.counts
         return mapped
 

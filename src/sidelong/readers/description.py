@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import polars as pl
 
 from sidelong.data.exam import BLANK, NOT_SHOWN, Exam
 from sidelong.readers.layout import Layout
-from sidelong.readers.words import counted, listing
+from sidelong.wording.counting import counted
 
 ITEM_HEADER = ("item", "options", "key", "right", "blank")
 
@@ -71,3 +71,9 @@ def item_rows(exam: Exam) -> Iterator[tuple[str, ...]]:
             f"{exam.right[:, place].sum() / shown:.0%}" if any(accepted) else "",
             f"{(answers == BLANK).sum() / shown:.0%}",
         )
+
+
+def listing(things: Iterable[object], most: int = 6) -> str:
+    """The first few things, each cut to fit a table's cell."""
+    names = [name if len(name) <= 50 else name[:47] + "..." for name in map(str, things)]
+    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)

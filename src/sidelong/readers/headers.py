@@ -24,7 +24,7 @@ IDENTITY = STUDENT_NUMBER + LOGIN + PERSON + FULL_NAME + FIRST_NAME + LAST_NAME
 
 VERSION = _words("version keyversion testversion examversion testform examform form variant")
 ATTEMPT = _words("attempt attemptnumber attemptno try versuch tentative intento")
-TIME = _words("startedon started starttime attemptstart timestamp submitted completiontime")
+_WHEN = _words("startedon started starttime attemptstart timestamp submitted completiontime")
 STATUS = _words("status state inclusion attendance")
 
 ITEM = _words("""
@@ -51,7 +51,7 @@ _ABOUT_PEOPLE = frozenset(
     IDENTITY
     + VERSION
     + ATTEMPT
-    + TIME
+    + _WHEN
     + STATUS
     + KEY
     + POINTS

@@ -118,7 +118,11 @@ def identify(people: Table, dialect: Dialect, request: Request) -> Identities:
             ids = names
         elif source is None and (source := _varied_column(people)) is not None:
             ids = clean_ids(people, source)
-    if source is not None and request.id_column is None:
+    if (
+        source is not None
+        and request.id_column is None
+        and ids.str.contains(" ", literal=True).any()
+    ):
         # Under a header such as Student, words with a space between them are a name.
         by_name |= ids.str.contains(r"^\D+ \D+$").fill_null(False)
     return Identities(ids.alias("id"), source, by_name)
@@ -139,12 +143,12 @@ def numbered_where_missing(ids: pl.Series, people: Table, request: Request) -> p
 def clean_ids(table: Table, place: int) -> pl.Series:
     """Ids as they were before a spreadsheet took them for numbers."""
     ids = table.text(place)
+    if not ids.str.contains(r"[^0-9]|^0+$").any():
+        return ids
     # A scanner writes the same filler for every number that it could not read.
     if (doubtful := ids.str.contains(r"[*?]|^0+$|^[\W_]+$")).any():
         unread = doubtful & (ids.is_duplicated() | ids.str.contains(r"^[\W_]+$"))
         ids = ids.set(unread.fill_null(False), None) if _is_listed_once(ids) else ids
-    if not ids.str.contains(r"[^0-9]").any():
-        return ids
     rounded = ids.str.contains(r"^\d([.,]\d+)?[eE]\+\d+$")
     if rounded.any():
         index = rounded.arg_true()[0]

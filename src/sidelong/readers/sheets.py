@@ -80,7 +80,9 @@ class Item:
     def relabelled(self, change: Callable[[str], str]) -> Item:
         """With every answer, first or final, written another way."""
         first = self.first and self.first.map(change)
-        return replace(self, answers=self.answers.map(change), first=first)
+        answers = self.answers.map(change)
+        unchanged = answers is self.answers and first is self.first
+        return self if unchanged else replace(self, answers=answers, first=first)
 
     def unmarked(self, rows: NDArray[np.bool_]) -> Item:
         """Without the key and points of these rows."""

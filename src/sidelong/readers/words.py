@@ -49,20 +49,6 @@ def whole(text: str) -> str:
     return re.sub(r"^(-?\d+)\.0+$", r"\1", text) if "." in text else text
 
 
-def listing(things: Iterable[object], most: int = 6) -> str:
-    """The first few things, each cut to a readable length."""
-    # A quoted id stays whole, so that it can be found and anonymised.
-    names = [
-        n if len(n) <= 50 or n[0] == n[-1] == "'" else n[:47] + "..." for n in map(str, things)
-    ]
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
-
-
-def counted(count: int, one: str, many: str = "") -> str:
-    return f"1 {one}" if count == 1 else f"{count:,} {many or one + 's'}"
-
-
 def distinct_names(names: Iterable[str]) -> list[str]:
     """The names, with a number after each repeat."""
     taken: dict[str, None] = {}

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,7 @@ _VERDICTS = {"c": 1, "true": 1, "yes": 1, "correct": 1, "p": 0.5} | dict.fromkey
 )
 
 
+@lru_cache(maxsize=4096)
 def number_in(text: str) -> float:
     text = unicodedata.normalize("NFKC", text).strip().casefold()
     if NUMBER.fullmatch(text):

@@ -153,7 +153,7 @@ class _Sample:
 
     def _are_numbers(self, family: str) -> bool:
         return all(
-            NUMBER.fullmatch(cell.rpartition("/")[2].strip() or "0") for cell in self.cells[family]
+            NUMBER.fullmatch(cell.rpartition("/")[2].strip() or "0") for cell in set(self.cells[family])
         )
 
     def _variety_of_question(self, family: str) -> int:
@@ -179,7 +179,8 @@ class _Sample:
 
     def _is_question(self, family: str, others: list[str]) -> bool:
         """Each sheet has it once, and the people who share it differ in another column."""
-        if any(self._equal(family, other) > 0.1 for other in others if other != family):
+        short = max(map(len, self.cells[family])) < 3
+        if short or any(self._equal(family, other) > 0.1 for other in others if other != family):
             return False
         texts = list(map(unordered, self.cells[family]))
         rows = [list(filter(None, row)) for row in self._rows(texts)]
@@ -205,6 +206,8 @@ class _Sample:
         cells, answers = self.cells[family], self.cells[answer]
         if self._equal(family, answer) < 0.1 or (len(set(cells)) == 1 and self.columns[-1] > 1):
             return False
+        if _follows(cells, units) and len(set(cells)) > 1:
+            return True
         same = [str(a == b) for a, b in zip(cells, answers, strict=True)]
         papers = {tuple(row) for row in self._rows(cells) if all(row)} or {()}
         worded = sum(as_marks(cell) is None for cell in set(cells)) > max(8, len(set(cells)) / 2)
@@ -213,9 +216,8 @@ class _Sample:
             for other in others
             if other != family and self._are_numbers(other)
         )
-        fixed = _follows(cells, units) and len(set(cells)) > 1
         return (
-            fixed or marked or (worded and self.interleaved) or 1 < len(papers) <= self.people / 3
+            marked or (worded and self.interleaved) or 1 < len(papers) <= self.people / 3
         )
 
     def _is_ceiling(self, family: str, points: str) -> bool:
@@ -236,9 +238,8 @@ def _distinct(*columns: Sequence[Hashable]) -> int:
 
 def _follows(effect: Sequence[str], *causes: Sequence[Hashable]) -> bool:
     """Whether cells with the same causes nearly always hold the same."""
-    seen: dict[Hashable, Counter[str]] = defaultdict(Counter)
-    for cause, cell in zip(zip(*causes, strict=True), effect, strict=True):
-        if cell:
-            seen[cause][cell] += 1
-    repeats = sum(counts.total() - 1 for counts in seen.values())
-    return sum(max(counts.values()) - 1 for counts in seen.values()) >= 0.95 * repeats
+    pairs = Counter(zip(zip(*causes, strict=True), effect, strict=True))
+    filled = [(cause, count) for (cause, cell), count in pairs.most_common() if cell]
+    commonest = dict(reversed(filled))
+    repeats = sum(count for _, count in filled) - len(commonest)
+    return sum(commonest.values()) - len(commonest) >= 0.95 * repeats

@@ -133,8 +133,8 @@ def _item(
         item = replace(item, times=seconds_in(table, columns["times"]))
     if item.points is not None and item.key is None and groups.interleaved:
         # A blank earns 0 points. A question that was not drawn has no points at all.
-        empty = table.coded(place).each(lambda label: not label.strip(), np.bool_)
-        unscored = table.text(columns.get("points", place)).is_null().to_numpy()
+        empty = table.coded(place).each(_is_empty, np.bool_)
+        unscored = table.coded(columns.get("points", place)).each(_is_empty, np.bool_)
         if not np.isnan(item.points).all():
             item = replace(item, answers=item.answers.put(empty & unscored, UNSEEN))
         elif "possible" in columns and dialect.verbatim:
@@ -143,6 +143,10 @@ def _item(
         kinds = table.text(columns["kind"]).drop_nulls()
         item = replace(item, essay=len(kinds) > 0 and not kinds.str.contains(CHOICE_KINDS).any())
     return item
+
+
+def _is_empty(label: str) -> bool:
+    return not label.strip()
 
 
 def _questions_only(

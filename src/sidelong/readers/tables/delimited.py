@@ -21,7 +21,7 @@ from sidelong.readers.tables.grid import Body, top_of
 from sidelong.readers.threads import in_threads
 
 BLOCK_BYTES = 16 * 2**20
-_HEAD_BYTES = 2**17
+_HEAD_BYTES = 2**16
 _ONE_COLUMN = "\x1f"
 # Polars pads a short row in silence, so each line is given this last cell to show where it ended.
 _END = "\x1e"
@@ -37,7 +37,9 @@ class Delimited:
         stated = re.match(rb'"?sep=([,;\t|])"?[,;]*(?=\n)', data, re.IGNORECASE)
         self.data = data[stated.end() :] if stated else data
         # Some programs write a space after each separator, also before a quoted cell.
-        if spaced := re.search(rb'([,;\t|]) +"[^"\n]*" *(?:\1|\n)', self.data[:_HEAD_BYTES]):
+        if b' "' in self.data[:_HEAD_BYTES] and (
+            spaced := re.search(rb'([,;\t|]) +"[^"\n]*" *(?:\1|\n)', self.data[:_HEAD_BYTES])
+        ):
             cell = rb'(?m)(^|%b) *("[^"]*(?:""[^"]*)*") *' % re.escape(spaced[1])
             self.data = re.sub(cell, rb"\1\2", self.data)
         line = self.data.find(b"\n", _HEAD_BYTES // 8) + 1
@@ -45,11 +47,15 @@ class Delimited:
         self._head_size = len(head) - 1
         tried = stated[1].decode() if stated else [s for s in ",;\t|" if s.encode() in head]
         tops = {}
-        for separator in (_ONE_COLUMN, *tried):
+        for separator in tried:
             with suppress(pl.exceptions.ComputeError):
                 tops[separator] = self._top(head, separator)
-        self.separator = max(tops, key=lambda each: _merit(tops[each]), default=_ONE_COLUMN)
-        if self.separator == _ONE_COLUMN and len(tops) <= len(tried):
+        cutting = {separator: merit for separator, top in tops.items() if (merit := _merit(top))}
+        self.separator = max(cutting, key=cutting.__getitem__, default=_ONE_COLUMN)
+        if not cutting and len(tops) == len(tried):
+            with suppress(pl.exceptions.ComputeError):
+                tops[_ONE_COLUMN] = self._top(head, _ONE_COLUMN)
+        if self.separator not in tops:
             raise self._stray_quote()
         self.top = tops[self.separator]
         # A space that opens a string of answers is a blank, unless every cell opens with one.
@@ -140,7 +146,7 @@ class Delimited:
         """The first line's end after `size` bytes that is not inside quotes."""
         data = self.data
         end = data.find(b"\n", start + size) + 1 or len(data)
-        quotes = data.count(b'"', start, end)
+        quotes = data.count(b'"', start, end) if data.find(b'"', start, end) >= 0 else 0
         while quotes % 2 and (closing := data.find(b'"', end)) >= 0:
             further = data.find(b"\n", closing) + 1 or len(data)
             quotes, end = quotes + data.count(b'"', end, further), further
