@@ -7,7 +7,7 @@ it. English words in the headers settle only what the values leave open.
 from __future__ import annotations
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from functools import lru_cache
 
@@ -153,7 +153,8 @@ class _Sample:
 
     def _are_numbers(self, family: str) -> bool:
         return all(
-            NUMBER.fullmatch(cell.rpartition("/")[2].strip() or "0") for cell in set(self.cells[family])
+            NUMBER.fullmatch(cell.rpartition("/")[2].strip() or "0")
+            for cell in set(self.cells[family])
         )
 
     def _variety_of_question(self, family: str) -> int:
@@ -216,9 +217,7 @@ class _Sample:
             for other in others
             if other != family and self._are_numbers(other)
         )
-        return (
-            marked or (worded and self.interleaved) or 1 < len(papers) <= self.people / 3
-        )
+        return marked or (worded and self.interleaved) or 1 < len(papers) <= self.people / 3
 
     def _is_ceiling(self, family: str, points: str) -> bool:
         most, earned = (np.array(list(map(number_in, self.cells[f]))) for f in (family, points))
