@@ -21,12 +21,12 @@ def letters_strand(evidence: PrintedLetters, exam: int, people: int) -> Strand:
     versions, width = np.array(sorted(printed.forms)), printed.width
     modelled = np.isin(printed.filed, versions)
     sheets = plain_sheets(printed.letters, width)
-    keys = np.array([printed.forms[version].key(width) for version in versions])
+    keys = np.array([printed.forms[version].key for version in versions])
     kinds: Kinds = np.where(keys, RIGHT, WRONG).astype(np.int8)
 
     def chances(rows: Rows, theirs: Sheets) -> Floats:
         """Averaged over the versions that an honest person with such a sheet may have sat."""
-        each = np.array([printed.forms[v].chances(theirs.answers, width) for v in versions])
+        each = np.array([printed.forms[v].chances(theirs.answers) for v in versions])
         fits = [np.log(chance_of(theirs.answers, one).clip(0.01)).sum(axis=1) for one in each]
         elsewhere = versions[:, None] != printed.recorded[rows]
         fits += elsewhere * log(COURSES.misrecorded / max(len(versions) - 1, 1))
