@@ -70,6 +70,18 @@ def test_full_stop_for_a_right_answer(keyed, save):
     assert read(path, STUDENTS.key, blanks=".").scores.sum() == 0
 
 
+def test_full_stops_go_by_each_version_s_key(save):
+    path = save("id,version,answers\na,A,..B.....\nb,B,.......C\nc,B,...B....\nd,A,........\n")
+    exam = read(path, "1=ABCDABCD,2=DCBADCBA")
+    assert exam.scores.tolist() == [7, 7, 7, 8]
+
+
+def test_two_unlabelled_keys_in_one_file_are_refused(save):
+    key = save([["id", *NAMES], ["KEY", *STUDENTS.key], ["KEY", *STUDENTS.key[::-1]]], "key.csv")
+    with pytest.raises(SidelongError, match="keys of different versions"):
+        read(save([["id", *NAMES], *ROWS]), key)
+
+
 def test_many_full_stops_beside_right_answers_are_blanks(save):
     rows = [[row[0], *row[1:7], *"......"] for row in ROWS[:15]] + ROWS[15:]
     assert "reading.dots" not in codes(read(save([["id", *NAMES], *rows]), STUDENTS.key))

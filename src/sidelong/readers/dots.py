@@ -8,9 +8,9 @@ import numpy as np
 
 from sidelong.data.notes import Note
 from sidelong.readers.coded import Coded
-from sidelong.readers.keys import ANY_VERSION, Key, version_label
+from sidelong.readers.keys import ANY_VERSION, Key
 from sidelong.readers.sheets import Item, Request, Sheets
-from sidelong.readers.versions import version_column
+from sidelong.readers.versions import Versions, stated_versions
 
 _RIGHT = "\u2713"
 
@@ -24,7 +24,9 @@ def with_dots_as_right(
         return sheets, key
     if request.blanks is not None and "." in str(request.blanks):
         return sheets, key
-    rights = [_right(n, item, sheets, key, request) for n, item in enumerate(sheets.items)]
+    known = [version for version in (key.cells if key else ()) if version != ANY_VERSION]
+    sat = stated_versions(sheets, known, replace(request, notes=[])) if len(known) > 1 else None
+    rights = [_right(n, item, sheets, key, sat) for n, item in enumerate(sheets.items)]
     pairs = list(zip(sheets.items, rights, strict=True))
     if key is None and not any(item.key for item in sheets.items):
         # Without a key, the sign is that each item lacks one of the exam's options.
@@ -47,13 +49,14 @@ def with_dots_as_right(
     return replace(sheets, items=items), key
 
 
-def _right(place: int, item: Item, sheets: Sheets, key: Key | None, request: Request) -> Coded:
+def _right(place: int, item: Item, sheets: Sheets, key: Key | None, sat: Versions | None) -> Coded:
     """For each sheet, the item's right answer, or a full stop where its version is unknown."""
     everybody = np.zeros(len(sheets.people), dtype=np.uint8)
     if key is None:
         return item.key or Coded([_RIGHT], everybody)
     written = {version: (row[place] or (".",))[0] for version, row in key.cells.items()}
-    column = version_column(sheets.people, request)
-    if len(written) == 1 or column is None:
-        return Coded([next(iter(written.values()))], everybody)
-    return sheets.people.coded(column).map(lambda text: written.get(version_label(text), "."))
+    if sat is None:
+        return Coded([*written.values()][:1], everybody)
+    return Coded(
+        [*(written[name] for name in sat.names), "."], sat.of_person % (len(sat.names) + 1)
+    )

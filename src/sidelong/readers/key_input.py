@@ -164,7 +164,13 @@ def _from_table(table: Table) -> Key:
         if table.header[place] and not headers.describes_people(table.header[place])
         for label, cell in zip(versions, columns[place], strict=True)
     ]
-    return key_of(table.name, entries)
+    key = key_of(table.name, entries)
+    for row in key.cells.values():
+        # A second row may accept a second answer here and there, but not be another key.
+        differing = sum(len({cell.casefold() for cell in entry or () if cell}) > 1 for entry in row)
+        if differing > max(2, len(row) / 4):
+            raise SidelongError("key.several_keys", file=table.file, count=differing)
+    return key
 
 
 def _with_gaps(table: Table, columns: list[list[str]]) -> list[list[str]]:

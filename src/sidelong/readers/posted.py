@@ -51,7 +51,9 @@ def read_posted(exam: Exam, source: Any) -> Posted:
     answers = np.full((len(versions), exam.n_items), BLANK, dtype=np.int8)
     unchosen: dict[str, None] = {}
     for row, version in zip(answers, versions, strict=True):
-        cells = key.cells.get(version) or key.cells.get(ANY_VERSION) or []
+        # Labels that share a paper are one version, such as 1+3.
+        labels = (version, *version.split("+"), ANY_VERSION)
+        cells = next((key.cells[label] for label in labels if label in key.cells), [])
         for place, entry in zip(places, cells, strict=False):
             if place is not None and entry and entry[0].strip("-.?*_"):
                 row[place] = _option(entry[0], exam.options[place])
