@@ -17,7 +17,7 @@ from sidelong.data.exam import Source
 from sidelong.readers import headers
 from sidelong.readers.keys import ANY_VERSION, Cells, Key, key_of, version_label
 from sidelong.readers.sheets import Request
-from sidelong.readers.tables import File, Table, read_table
+from sidelong.readers.tables import File, Row, Table, read_table
 from sidelong.readers.tables.frames import cell_text, is_frame
 from sidelong.readers.tables.grid import hits
 from sidelong.readers.words import item_number, plain, tidy, whole
@@ -48,12 +48,17 @@ def _from_file(file: File, request: Request, sheet: str | None) -> Key:
         source = Source("key", file.path, file.sha256.result())
         return replace(_from_json(file, request), origin=str(file.path), sources=(source,))
     wanted = (*headers.ITEM, *headers.KEY, *headers.ANSWER, *headers.VERSION)
-    table = file.table(wanted, lambda row: hits(row, wanted) > 0, sheet=sheet)
+    table = file.table(wanted, lambda row: hits(row, wanted) > 0 or _names_items(row), sheet=sheet)
     if table.plain_header[:1] == ["key"] and len(table.header) > 2 and not len(table):
         # The word opens a row of answers, and is no header.
         table = file.table((), lambda row: False, sheet=sheet)
     request.notes.extend(table.notes)
     return replace(_from_table(table), sources=table.sources("key"))
+
+
+def _names_items(row: Row) -> bool:
+    numbered = [cell for cell in row.filled if item_number(cell) and not cell.isdecimal()]
+    return len(numbered) > 3 and len(numbered) >= len(row.filled) - 1
 
 
 def _from_json(file: File, request: Request) -> Key:
@@ -161,7 +166,9 @@ def _from_table(table: Table) -> Key:
     entries = [
         (label, table.header[place], cell)
         for place in others
-        if table.header[place] and not headers.describes_people(table.header[place])
+        if table.header[place]
+        and not headers.describes_people(table.header[place])
+        and not all(plain(cell) in headers.KEY for cell in columns[place])
         for label, cell in zip(versions, columns[place], strict=True)
     ]
     key = key_of(table.name, entries)
