@@ -49,7 +49,7 @@ def read_course(exams: Any, *, roster: Any = None, **options: Any) -> Course:
     Examples
     --------
     >>> first = read({"ann": "ABC", "bo": "ABD"}, key="ABC")
-    >>> second = read({"bo": "DD", "cy": "DA"}, key="DA")
+    >>> second = read({"bo": "DDB", "cy": "DAB"}, key="DAB")
     >>> read_course({"quiz 1": first, "quiz 2": second}).ids.to_list()
     ['ann', 'bo', 'cy']
     """

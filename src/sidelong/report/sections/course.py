@@ -63,8 +63,8 @@ def _reach(found: Findings) -> Iterator[Block]:
         )
     numbers = ("People", "Items", "Copied answers needed", "Identical sheets caught")
     sentence = (
-        "What each exam could have shown by itself, among all pairs. The answers needed are those "
-        "that give an even chance of a flag."
+        "What the test of each exam alone could have shown, among all pairs. The answers needed "
+        "are those that give an even chance of a flag."
     )
     yield sentence, Table({"Exam": "", **dict.fromkeys(numbers, "number")}, rows)
     if "course_reach" in found.details:
