@@ -16,6 +16,7 @@ from sidelong.engine.ratio import PairRatio
 from sidelong.evidence.calibration import Tail
 from sidelong.evidence.printed_tuning import UNDECLARED
 from sidelong.evidence.unknown_version import Likeness, Likenesses, UnknownVersion
+from sidelong.evidence.unseen_habit import UnseenHabit
 from sidelong.models.honest.curves import batches
 from sidelong.models.honest.sheets import NO_MARK, Floats, Mask, Options, Rows, Sheets
 from sidelong.readers.key_model import Answers, KeyModel, at_answers
@@ -51,6 +52,7 @@ class ChanceLevel:
         people = len(self._answers)
         floors = self.unknown_version.log_floor(a, b, people * (people - 1) // 2)
         if self.order_unknown:
+            floors = np.maximum(floors, self._unseen_habit.log_floor(a, b))
             for batch in batches(len(a), len(self._guess)):
                 habit = self._log_same_habit(ratio, tail, a[batch], b[batch])
                 floors[batch] = np.maximum(floors[batch], habit)
@@ -73,6 +75,11 @@ class ChanceLevel:
         parts = batches(*self._answers.shape)
         guessed = np.concatenate([self._log_guessed(self._answers[part]) for part in parts])
         return UnknownVersion(self._answers, guessed, likeness)
+
+    @cached_property
+    def _unseen_habit(self) -> UnseenHabit:
+        sample = self._answers[:_SAMPLE]
+        return UnseenHabit(self._answers, KeyModel.of(sample, self._usual, self._offered))
 
     @cached_property
     def _beating(self) -> Answers:

@@ -24,6 +24,14 @@ class Undeclared(NamedTuple):
     lucky_overlap: float = 0.02  # keys overlap by luck; within this tail a fit counts for nothing
     copies_power: int = 8  # shared sheets match at a rate whose density rises as this power
     kin_steps: int = 8  # of EM from a single relative; only clear kinship grows in so few
+    habit: float = 0.8  # the share of somebody's wrong answers that follow their habit
+    # Shares of a class who may have one habit, each with its chance before the class is seen.
+    habit_shares: tuple[tuple[float, float], ...] = (
+        (0, 0.6),
+        (0.05, 0.15),
+        (0.1, 0.15),
+        (0.2, 0.1),
+    )
     same_habit: float = 3e-4  # the share of pairs who both always pick the first option
 
 
