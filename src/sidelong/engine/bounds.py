@@ -15,9 +15,9 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
+from sidelong.compute import lanes
 from sidelong.compute.jit import kernel
-from sidelong.engine import lanes
-from sidelong.engine.lanes import LANES
+from sidelong.compute.lanes import LANES
 from sidelong.engine.ratio import RUN_WEIGHT, PairRatio, match_gain
 from sidelong.models.honest.sheets import Rows, Sheets
 

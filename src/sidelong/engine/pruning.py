@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sidelong.compute.blocks import Block
+from sidelong.compute.lanes import LANES
 from sidelong.compute.pairs import Rows, Sets
 from sidelong.engine.bounds import Bounds, Sieve, passing_pairs
-from sidelong.engine.lanes import LANES
 from sidelong.engine.ratio import PairRatio
 
 _MOST_SURVIVORS = 1 << 20  # held at once; a block with more is divided

@@ -1,8 +1,10 @@
 """Answers that only follow a pattern, such as AAAA or ABCDABCD."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sidelong.compute.jit import kernel
+from sidelong.compute.lanes import FLOAT_LANES, load, repeat, store
 from sidelong.models.honest.sheets import NO_MARK, Floats, Sheets
 
 # A pattern repeats the letter marked this many items earlier; 6 and 8 are zigzags (ABCDCB).
@@ -10,87 +12,103 @@ _PERIODS = np.array([1, 2, 3, 4, 5, 6, 8, 10])
 _PERIOD_SHARES = np.array([0.5, 0.1, 0.05, 0.1, 0.1, 0.05, 0.05, 0.05], dtype=np.float32)
 _LONGEST = int(_PERIODS.max())
 _AT_START, _ENTERS, _LEAVES, _FOLLOWS, _ONE = np.array([0.01, 0.002, 0.06, 0.85, 1], np.float32)
-_AT_ONCE = 64  # people side by side, so that the inner loops use vector instructions
 
 
-@kernel
 def find_patterns(sheets: Sheets, popularity: Floats, patterned: Floats) -> None:
-    """Raise `patterned` (people, items) to the chance that each answer only follows a pattern.
+    """Fill `patterned` (people, items) with the chance that each answer only follows a pattern.
 
     Each sheet is read in both directions, so that a pattern's first turn counts too.
     """
-    people, items = sheets.answers.shape
-    marked = np.empty((_LONGEST + items, _AT_ONCE), np.float32)
-    gains, found = np.empty((items, _AT_ONCE), np.float32), np.empty((items, _AT_ONCE), np.float32)
-    for first in range(0, people, _AT_ONCE):
-        width = min(_AT_ONCE, people - first)
-        for backwards in range(2):
-            for step in range(-_LONGEST, items):
-                for lane in range(_AT_ONCE):
-                    marked[_LONGEST + step, lane], gains[max(step, 0), lane] = NO_MARK, 0
-            for lane in range(width):
-                booklet = sheets.booklet[first + lane]
-                lettering = min(booklet, len(sheets.marks) - 1)
-                for step in range(items):
-                    item = sheets.order[booklet, items - 1 - step if backwards else step]
-                    answer = sheets.answers[first + lane, item]
-                    if answer >= 0:
-                        marked[_LONGEST + step, lane] = sheets.marks[lettering, item, answer]
-                        gains[step, lane] = _FOLLOWS / popularity[item, answer]
-            _smooth(marked, gains, found)
-            for lane in range(width):
-                person = first + lane
-                for step in range(items):
-                    item = sheets.order[
-                        sheets.booklet[person], items - 1 - step if backwards else step
-                    ]
-                    patterned[person, item] = max(patterned[person, item], found[step, lane])
+    items = patterned.shape[1]
+    marked = np.full((items + 2 * _LONGEST, FLOAT_LANES), NO_MARK, np.float32)
+    by_step = np.empty((3, items, FLOAT_LANES), np.float32)
+    by_period = np.empty((2, items, len(_PERIODS), FLOAT_LANES), np.float32)
+    state = np.empty((len(_PERIODS), FLOAT_LANES), np.float32)
+    gains = (_FOLLOWS / popularity).astype(np.float32)
+    _find_patterns(*sheets, gains, marked, by_step[0], by_step[1:], *by_period, state, patterned)
 
 
 @kernel
-def _smooth(marked: Floats, gains: Floats, found: Floats) -> None:
+def _find_patterns(
+    answers: NDArray[np.int8],
+    booklets: NDArray[np.int32],
+    order: NDArray[np.int16],
+    marks: NDArray[np.int8],
+    option_gains: Floats,
+    marked: Floats,
+    gains: Floats,
+    found: Floats,
+    fits: Floats,
+    forward: Floats,
+    state: Floats,
+    patterned: Floats,
+) -> None:
+    """With a person in each lane."""
+    people, items = answers.shape
+    for first in range(0, people, FLOAT_LANES):
+        for lane in range(FLOAT_LANES):
+            person = np.uintp(min(first + lane, people - 1))
+            booklet = np.uintp(booklets[person])
+            lettering = np.uintp(min(booklets[person], len(marks) - 1))
+            for step in range(items):
+                item = np.uint16(order[booklet, step])
+                answer = np.uint8(max(answers[person, item], 0))
+                mark = marks[lettering, item, answer] if answers[person, item] >= 0 else NO_MARK
+                marked[_LONGEST + step, lane], gains[step, lane] = mark, option_gains[item, answer]
+        for way in range(2):
+            _smooth(marked, gains, 1 - 2 * way, fits, forward, state, found[way])
+        for lane in range(min(FLOAT_LANES, people - first)):
+            person = np.uintp(first + lane)
+            for step in range(items):
+                item = np.uint16(order[np.uintp(booklets[person]), step])
+                patterned[person, item] = max(found[0, step, lane], found[1, step, lane])
+
+
+@kernel
+def _smooth(
+    marked: Floats,
+    gains: Floats,
+    direction: int,
+    fits: Floats,
+    forward: Floats,
+    state: Floats,
+    found: Floats,
+) -> None:
     """Forward and backward over a hidden chain: answering freely, or in one of the patterns.
 
     Each pattern's weight is kept as a multiple of that of answering freely.
     """
-    items, periods = len(gains), len(_PERIODS)
-    fits = np.empty((items, periods, _AT_ONCE), np.float32)
-    forward = np.empty((items, periods, _AT_ONCE), np.float32)
-    state = np.empty((periods, _AT_ONCE), np.float32)
-    total, entering = np.empty(_AT_ONCE, np.float32), np.empty(_AT_ONCE, np.float32)
+    items, periods, width = fits.shape
+    start = (items - 1) * (direction < 0)
     for k in range(periods):
-        for lane in range(_AT_ONCE):
-            state[k, lane] = _AT_START / (_ONE - _AT_START) * _PERIOD_SHARES[k]
-    for step in range(items):
-        marks = marked[_LONGEST + step]
-        for lane in range(_AT_ONCE):
-            total[lane] = _ONE - _ENTERS
+        store(state, k * width, repeat(_AT_START / (_ONE - _AT_START) * _PERIOD_SHARES[k]))
+    for count in range(items):
+        step = start + direction * count
+        mark, gain = load(marked, (_LONGEST + step) * width), load(gains, step * width)
+        total = repeat(_ONE - _ENTERS)
         for k in range(periods):
-            earlier = marked[_LONGEST + step - _PERIODS[k]]
-            for lane in range(_AT_ONCE):
-                fit = _ONE - _FOLLOWS + gains[step, lane] * np.float32(earlier[lane] == marks[lane])
-                fits[step, k, lane] = fit if min(earlier[lane], marks[lane]) >= 0 else _ONE
-                forward[step, k, lane] = state[k, lane] * fits[step, k, lane]
-                total[lane] += forward[step, k, lane] * _LEAVES
+            earlier = load(marked, (_LONGEST + step - direction * _PERIODS[k]) * width)
+            fit = 1 + (earlier > NO_MARK) * (mark > NO_MARK) * (gain * (earlier == mark) - _FOLLOWS)
+            weight = load(state, k * width) * fit
+            store(fits, (count * periods + k) * width, fit)
+            store(forward, (count * periods + k) * width, weight)
+            total += weight * _LEAVES
+        scale = 1 / total
         for k in range(periods):
-            for lane in range(_AT_ONCE):
-                staying = forward[step, k, lane] * (_ONE - _LEAVES)
-                state[k, lane] = (staying + _ENTERS * _PERIOD_SHARES[k]) / total[lane]
+            staying = load(forward, (count * periods + k) * width) * (_ONE - _LEAVES)
+            store(state, k * width, (staying + _ENTERS * _PERIOD_SHARES[k]) * scale)
     for k in range(periods):
-        for lane in range(_AT_ONCE):
-            state[k, lane] = _ONE
-    for step in range(items - 1, -1, -1):
-        for lane in range(_AT_ONCE):
-            total[lane], entering[lane], found[step, lane] = _ONE, _ONE - _ENTERS, 0
+        store(state, k * width, repeat(_ONE))
+    for count in range(items - 1, -1, -1):
+        total, entering, following = repeat(_ONE), repeat(_ONE - _ENTERS), repeat(0.0)
         for k in range(periods):
-            for lane in range(_AT_ONCE):
-                weight = forward[step, k, lane] * state[k, lane]
-                total[lane] += weight
-                found[step, lane] += weight * np.float32(fits[step, k, lane] > _ONE)
-                state[k, lane] *= fits[step, k, lane]
-                entering[lane] += state[k, lane] * _ENTERS * _PERIOD_SHARES[k]
-        for lane in range(_AT_ONCE):
-            found[step, lane] /= total[lane]
+            fit, later = load(fits, (count * periods + k) * width), load(state, k * width)
+            weight = load(forward, (count * periods + k) * width) * later
+            total += weight
+            following += weight * (fit > 1)
+            store(state, k * width, later * fit)
+            entering += later * fit * (_ENTERS * _PERIOD_SHARES[k])
+        store(found, (start + direction * count) * width, following / total)
+        scale = 1 / entering
         for k in range(periods):
-            for lane in range(_AT_ONCE):
-                state[k, lane] = (state[k, lane] * (_ONE - _LEAVES) + _LEAVES) / entering[lane]
+            store(state, k * width, (load(state, k * width) * (_ONE - _LEAVES) + _LEAVES) * scale)
