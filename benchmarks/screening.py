@@ -1,26 +1,30 @@
-"""Time screening as a whole command, beside one matrix product and R's aberrance.
+"""Time screening as a whole command and from Python, each beside what it should be judged by.
 
-    python benchmarks/screening.py [national] [hard] [commands] [huge] [--rscript "COMMAND"]
+    python benchmarks/screening.py [small] [national] [kinds] [hard] [huge] [commands] [--cpu]
 
-Without a name it runs all but `huge`, which takes about ten minutes. Prints Markdown tables.
+Without a name it runs the first three. Prints Markdown tables.
 """
 
 import argparse
+import compileall
 import os
-import shlex
 import subprocess
 import sys
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from indices import aberrance_seconds
+from threadpoolctl import threadpool_info
 
 import sidelong
-from sidelong.models import ml_abilities
+from sidelong.simulation.files import key_table, response_table
+from sidelong.simulation.times import with_times
+from sidelong.simulation.versions import Printed
 
 SIDELONG = [sys.executable, "-m", "sidelong"]
 # The peak is read by a small parent, as a child's count starts from its parent's memory.
@@ -28,80 +32,201 @@ MEASURED = """
 import resource, subprocess, sys, time
 began = time.perf_counter()
 subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - began, used.ru_utime + used.ru_stime, used.ru_maxrss)
 """
-IMPORTS = "import numpy, scipy.special, numba, polars, matplotlib.figure"
+IMPORTS = "import numpy, scipy.special, numba, polars"
+LIBRARIES = f"{IMPORTS}, scipy.linalg, typer, rich.console, bs4, jinja2, xlsxwriter"
 EXAM = ["responses.csv", "--key", "key.csv"]
 
 
-def measure(command, folder, **environment):
-    """Seconds and peak GiB of a command."""
-    printed = subprocess.check_output(
-        [sys.executable, "-c", MEASURED, *command], cwd=folder, env=os.environ | environment
-    )
-    seconds, peak = map(float, printed.split())
-    return seconds, peak / (2**30 if sys.platform == "darwin" else 2**20)
+class Cost(NamedTuple):
+    seconds: float
+    peak: float  # GiB
+    in_python: float | None = None  # seconds to read and screen, without start-up and saving
 
 
-def screen(simulated, folder, *options, **environment):
-    simulated.save(folder)
-    return measure([*SIDELONG, "screen", *EXAM, *options], folder, **environment)
+class Bench:
+    def __init__(self, folder, given):
+        self.folder, self.cpu, self.earlier = folder, given.cpu, given.earlier
+        self.rng = np.random.default_rng(0)
 
+    def command(self, *command, repeats=1, **environment):
+        costs = []
+        for _ in range(repeats):
+            measured = [sys.executable, "-c", MEASURED, *command]
+            printed = subprocess.check_output(
+                measured, cwd=self.folder, env=os.environ | environment
+            )
+            wall, cpu, peak = map(float, printed.split())
+            unit = 2**30 if sys.platform == "darwin" else 2**20
+            costs.append(Cost(cpu if self.cpu else wall, peak / unit))
+        return min(costs)
 
-def product_seconds(exam):
-    """One float32 product of the one-hot answers over all ordered pairs, in slabs."""
-    one_hot = (exam.answers[..., None] == np.arange(4)).reshape(exam.n_people, -1).astype("f4")
-    slab = np.empty((2_000, exam.n_people), dtype=np.float32)
-    began = time.perf_counter()
-    for first in range(0, exam.n_people, len(slab)):
-        np.matmul(one_hot[first : first + len(slab)], one_hot.T, out=slab)
-    return time.perf_counter() - began
+    def seconds(self, work, repeats=1):
+        clock, times = time.process_time if self.cpu else time.perf_counter, []
+        for _ in range(repeats):
+            began = clock()
+            work()
+            times.append(clock() - began)
+        return min(times)
+
+    def write(self, exam, answers="responses.csv", key="key.csv"):
+        response_table(exam).write_csv(self.folder / answers)
+        key_table(exam).write_csv(self.folder / key)
+
+    def table(self, name, frame):
+        frame.write_csv(self.folder / name, float_precision=1)
+        return self.folder / name
+
+    def screen(self, exam, *options, repeats=1):
+        self.write(exam)
+        return self.command(*SIDELONG, "screen", *EXAM, *options, repeats=repeats)
+
+    def both(self, exam, repeats=1, posted=None, **reading):
+        """Through the command and through Python. The options are files."""
+        given = {name: path for name, path in (reading | {"posted": posted}).items() if path}
+        options = [f"--{name.replace('_', '-')}={path}" for name, path in given.items()]
+        cost = self.screen(exam, *options, repeats=repeats)
+        files = self.folder / EXAM[0], self.folder / EXAM[2]
+        more = {"posted": posted} if posted else {}
+        call = self.seconds(
+            lambda: sidelong.screen(sidelong.read(*files, **reading), **more), repeats
+        )
+        return cost._replace(in_python=call)
+
+    def course(self, exam, quizzes, repeats=1):
+        folder = self.folder / f"course-{exam.n_people}"
+        folder.mkdir()
+        for number, items in enumerate(np.array_split(np.arange(exam.n_items), quizzes)):
+            name = folder / f"quiz{number}"
+            self.write(exam.take_items(items), f"{name}.csv", f"{name}_key.csv")
+        cost = self.command(*SIDELONG, "screen", folder, repeats=repeats)
+        call = self.seconds(lambda: sidelong.screen(sidelong.read_course(folder)), repeats)
+        return cost._replace(in_python=call)
+
+    def beside_product(self, exam, cost):
+        """One float32 product of the one-hot answers over all ordered pairs, scaled from a slab."""
+        one_hot = (exam.answers[:70_000, :, None] == np.arange(4)).reshape(70_000, -1).astype("f4")
+        slab = np.empty((2_000, 70_000), dtype=np.float32)
+        each = self.seconds(lambda: np.matmul(one_hot[:2_000], one_hot.T, out=slab), repeats=6)
+        product = each * exam.n_people**2 / slab.size
+        kernels = {pool.get("architecture") or pool["internal_api"] for pool in threadpool_info()}
+        return f"{cost.seconds / product:.3f} of the product ({product:.1f} s, {min(kernels)})"
+
+    def in_versions(self, exam, versions):
+        return Printed.of(exam, np.arange(exam.n_people) % versions, self.rng)
 
 
 def simulated(people, items=55, **options):
-    return sidelong.simulate(people=people, items=items, copied=0.8, seed=7, **options)
+    return sidelong.simulate(people=people, items=items, copied=0.8, seed=7, **options).exam
 
 
-def national(folder, given):
-    small = simulated(200, 50, copiers=0.02)
-    imports = min(measure([sys.executable, "-c", IMPORTS], folder)[0] for _ in range(3))
-    yield "200 x 50, first run, compiling", screen(small, folder, NUMBA_CACHE_DIR="fresh"), ""
-    warm = min(screen(small, folder) for _ in range(3))
-    yield "200 x 50", warm, f"{warm[0] / imports:.1f} times the imports ({imports:.2f} s)"
-    large = simulated(70_000, copiers=0.001)
-    product, whole = product_seconds(large.exam), screen(large, folder)
-    beside = f"{whole[0] / product:.2f} times the product ({product:.1f} s)"
-    few = large.exam.take_people(range(100))  # its time for a pair grows with more people
-    model = sidelong.fit(large.exam, "nominal")
-    abilities = ml_abilities(model, few.answers)
-    if theirs := aberrance_seconds(given.rscript, "detect_ac", "OMG_R", few, model, abilities):
-        theirs *= 70_000 * 69_999 / (100 * 99)
-        beside += f"; {theirs / whole[0]:,.0f} times faster than aberrance ({theirs / 3600:.1f} h)"
-    yield "70,000 x 55", whole, beside
+def times_as_long(cost, other, name):
+    said = f"{cost.seconds / other.seconds:.2f} times {name}"
+    return f"{said} ({cost.in_python / other.in_python:.2f} in Python)" if cost.in_python else said
 
 
-def huge(folder, _):
-    product = product_seconds(simulated(70_000).exam)
-    whole = screen(simulated(700_000, copiers=0.001), folder)
-    yield "700,000 x 55", whole, f"{whole[0] / product:.0f} times the product ({product:.1f} s)"
-    million = simulated(1_000_000)
+def versioned(exam, versions):
+    """Each version with its own order of items, and no map between them."""
+    rng, version = np.random.default_rng(0), np.arange(exam.n_people, dtype=np.int32) % versions
+    orders = np.array([rng.permutation(exam.n_items) for _ in range(versions)])
+    return replace(
+        exam,
+        answers=np.take_along_axis(exam.answers, orders[version], axis=1),
+        keys=exam.key[orders],
+        version=version,
+        version_names=tuple(f"V{number}" for number in range(versions)),
+    )
+
+
+def small(bench):
+    exam = simulated(200, 50, copiers=0.02)
+    bench.write(exam)
+    first, beside = bench.command(*SIDELONG, "screen", *EXAM, NUMBA_CACHE_DIR="fresh"), ""
+    if bench.earlier:
+        other = {"NUMBA_CACHE_DIR": "earlier", "PYTHONPATH": str(bench.earlier.resolve())}
+        earlier = bench.command(*SIDELONG, "screen", *EXAM, "--out", "earlier-results", **other)
+        beside = times_as_long(first, earlier, f"the earlier release ({earlier.seconds:.1f} s)")
+    yield "200 x 50, first run, compiling", first, beside
+    warm, imports = bench.both(exam, repeats=3), []
+    lines = {"the imports": IMPORTS, "all its libraries": LIBRARIES}
+    if bench.earlier:
+        lines["the imports with Matplotlib"] = f"{IMPORTS}, matplotlib.figure"
+    for name, line in lines.items():
+        each = bench.command(sys.executable, "-c", line, repeats=3).seconds
+        imports.append(f"{warm.seconds / each:.2f} times {name} ({each:.2f} s)")
+    yield "200 x 50", warm, "; ".join(imports)
+    exam = simulated(2_000)
+    few, many = (bench.both(versioned(exam, versions), repeats=2) for versions in (4, 40))
+    yield "2,000 in 4 versions", few, ""
+    yield "2,000 in 40 versions", many, times_as_long(many, few, "4 versions")
+    yield "600 in 200 versions", bench.both(versioned(simulated(600), 200)), ""
+    exam = simulated(300, 180)
+    whole, parts = bench.both(exam, repeats=2), bench.course(exam, 12, repeats=2)
+    yield "300 x 180", whole, ""
+    yield "as 12 quizzes", parts, times_as_long(parts, whole, "one exam")
+
+
+def all_pairs(bench, *sizes):
+    for people in sizes:
+        exam = simulated(people, copiers=0.001)
+        cost = bench.screen(exam)
+        yield f"{people:,} x 55", cost, bench.beside_product(exam, cost)
+
+
+def national(bench):
+    yield from all_pairs(bench, 70_000, 250_000)
+
+
+def huge(bench):
+    yield from all_pairs(bench, 700_000, 1_000_000)
     centres = pl.DataFrame({"centre": np.arange(1_000_000) % 2_000}).cast(pl.String)
-    million = replace(million, exam=replace(million.exam, attributes=centres))
-    options = "--group", "centre", "--within-groups"
-    yield "1,000,000 x 55 within 2,000 centres", screen(million, folder, *options), ""
+    exam = replace(simulated(1_000_000), attributes=centres)
+    yield (
+        "1,000,000 within 2,000 centres",
+        bench.screen(exam, "--group=centre", "--within-groups"),
+        "",
+    )
 
 
-def hard(folder, _):
-    plain, rng = simulated(20_000), np.random.default_rng(0)
-    sheet = plain.exam.answers[np.argsort(plain.exam.scores)[10_000]]
-    slips = np.where(rng.random((5_000, 55)) < 0.9, sheet, plain.exam.answers[:5_000])
+def kinds(bench):
+    for people in (150, 30_000):
+        exam = simulated(people, 60, copiers=4 / people)
+        plain, printed = bench.both(exam, repeats=1 + (people < 1_000)), bench.in_versions(exam, 4)
+        yield f"{people:,} x 60", plain, ""
+        ids = exam.ids.to_frame("id")
+        seconds = ids.hstack(pl.DataFrame(with_times(exam, bench.rng).times, exam.items))
+        erased = bench.rng.random(exam.answers.shape) < 0.03
+        first = replace(exam, answers=np.where(erased, exam.answers[::-1], exam.answers))
+        sheet = response_table(exam).drop("id").head(1).unpivot().head(25)
+        sheet = sheet.select(item="variable", key="value")
+        for name, cost in {
+            "with times": bench.both(exam, times=bench.table("times.csv", seconds)),
+            "with first answers": bench.both(
+                exam, first_answers=bench.table("first.csv", response_table(first))
+            ),
+            "with a posted sheet": bench.both(exam, posted=bench.table("posted.csv", sheet)),
+            "in 4 versions": bench.both(printed.read()),
+            "and their map": bench.both(
+                printed.read(), version_map=bench.table("map.csv", printed.version_map)
+            ),
+            "as 5 quizzes": bench.course(exam, 5),
+        }.items():
+            yield name, cost, times_as_long(cost, plain, "the plain exam")
+
+
+def hard(bench):
+    plain, rng = simulated(20_000), bench.rng
+    sheet = plain.answers[np.argsort(plain.scores)[10_000]]
+    slips = np.where(rng.random((5_000, 55)) < 0.9, sheet, plain.answers[:5_000])
 
     def changed(where, to):
-        answers = plain.exam.answers.copy()
+        answers = plain.answers.copy()
         answers[where] = to
-        return replace(plain, exam=replace(plain.exam, answers=answers))
+        return replace(plain, answers=answers)
 
-    usual = screen(plain, folder)
+    usual = bench.screen(plain)
     yield "20,000 x 55", usual, ""
     for name, exam in {
         "with 5,000 identical sheets": changed(slice(5_000), sheet),
@@ -111,45 +236,50 @@ def hard(folder, _):
         "with 500 items": simulated(20_000, 500),
         "with 15 options": simulated(20_000, options=15),
     }.items():
-        whole = screen(exam, folder)
-        yield name, whole, f"{whole[0] / usual[0]:.1f} times the plain exam"
+        cost = bench.screen(exam)
+        yield name, cost, times_as_long(cost, usual, "the plain exam")
 
 
-def commands(folder, _):
-    for people in (30, 2_000, 50_000):
-        made = simulated(people)
-        exam, (a, b), suspect = made.exam, made.exam.ids[:2], list(made.exam.items[:20])
-        made.save(folder)
+def commands(bench):
+    for people in (30, 50_000):
+        exam = simulated(people)
+        (a, b), suspect = exam.ids[:2], list(exam.items[:20])
+        bench.write(exam)
         scores, labels = exam.scores + np.arange(people) % 2, np.arange(people) % 2
-        pl.DataFrame({"score": scores, "label": labels}).write_csv(folder / "scores.csv")
+        bench.table("scores.csv", pl.DataFrame({"score": scores, "label": labels}))
         for name, arguments, call, *inputs in [
-            ("check", EXAM, sidelong.read, folder / EXAM[0], folder / EXAM[2]),
+            ("check", EXAM, sidelong.read, bench.folder / EXAM[0], bench.folder / EXAM[2]),
             ("screen", EXAM, sidelong.screen, exam),
             ("compare", [*EXAM, a, b], sidelong.compare, exam, a, b),
             ("fit", EXAM, sidelong.fit, exam, "nominal"),
             ("people", EXAM, sidelong.people, exam),
             ("gain", [*EXAM, "--suspect-items", ",".join(suspect)], sidelong.gain, exam, suspect),
             ("cut-point", ["scores.csv"], sidelong.cut_point, scores, labels),
-            ("simulate", ["--people", str(people), "--items", "55"], simulated, people),
         ]:
-            if people == 30:  # so that compiling and loading are not timed
-                call(*inputs)
-            whole, began = measure([*SIDELONG, name, *arguments], folder), time.perf_counter()
-            call(*inputs)
-            yield f"`{name}`, {people:,} x 55", whole, f"API {time.perf_counter() - began:.3f} s"
+            repeats = 2 if people == 30 else 1  # so that compiling and loading are not timed
+            in_python = bench.seconds(partial(call, *inputs), repeats)
+            cost = bench.command(*SIDELONG, name, *arguments)
+            yield f"`{name}`, {people:,} x 55", cost._replace(in_python=in_python), ""
 
 
 def main():
-    suites = {suite.__name__: suite for suite in (national, hard, commands, huge)}
+    suites = {suite.__name__: suite for suite in (small, national, kinds, hard, huge, commands)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("suites", nargs="*", default=["national", "hard", "commands"])
-    parser.add_argument("--rscript", default="Rscript", type=shlex.split)
+    parser.add_argument("suites", nargs="*", default=list(suites)[:3])
+    parser.add_argument("--cpu", action="store_true", help="count CPU time, for a busy machine")
+    parser.add_argument("--earlier", type=Path, help="the src folder of an earlier release")
     given = parser.parse_args()
+    # As after an installation and a first run.
+    compileall.compile_dir(Path(sidelong.__file__).parent, quiet=1)
+    with TemporaryDirectory() as folder:
+        sidelong.screen(simulated(1_000, copiers=0.01)).save(folder)
     for name in given.suites:
-        print("\n| Work | Seconds | Peak GiB | Beside it |\n|---|--:|--:|---|")
+        print("\n| Work | Command, s | Python, s | Peak GiB | Beside it |\n|---|--:|--:|--:|---|")
         with TemporaryDirectory() as folder:
-            for work, (seconds, peak), beside in suites[name](Path(folder), given):
-                print(f"| {work} | {seconds:.1f} | {peak:.2f} | {beside} |", flush=True)
+            for work, cost, beside in suites[name](Bench(Path(folder), given)):
+                call = "" if cost.in_python is None else f"{cost.in_python:.2f}"
+                row = work, f"{cost.seconds:.1f}", call, f"{cost.peak:.2f}", beside
+                print(f"| {' | '.join(row)} |", flush=True)
 
 
 if __name__ == "__main__":
