@@ -98,7 +98,8 @@ def test_every_plan_keeps_every_pair_that_reaches_the_level(seed, monkeypatch):
         "booklets": rng.choice([1, 1, 2, 30]),
         "rarest": rng.choice([0.3, 0.02, 1e-4]),
     }
-    ratio = random_ratio(rng, 150, rng.choice([3, 20, 61, 61, 300]), **shape)
+    ratio = random_ratio(rng, 150, rng.choice([3, 20, 61, 130, 300]), **shape)
+    ratio.sheets.answers[::7, rng.integers(40) :] = -1
     rows, (a, b) = rng.permutation(150), np.triu_indices(150, 1)
     values = ratio.weigh(rows[a], rows[b])
     for level in (np.quantile(values, 0.97), rng.uniform(3, 10), rng.uniform(10, 35)):
@@ -123,6 +124,18 @@ def test_a_sieve_passes_all_that_the_bound_does_even_at_the_edge(plan, in_run):
         expected = surviving(plain, [Block(0, 1, 1, 200)])
         assert expected
         assert surviving(sifted, [Block(0, 1, 1, 200)]) == expected
+
+
+@pytest.mark.parametrize("rarity", [1.01, 1.2, 3])
+@pytest.mark.parametrize("length", [5, 19, 60, 400])
+def test_a_long_sheet_made_of_equal_runs_is_kept(length, rarity):
+    ratio = random_ratio(np.random.default_rng(0), 2, 400, blanks=0)._replace(rate=0.999)
+    answers, ratio.rarity[:] = ratio.sheets.answers, rarity
+    answers[1] = answers[0]
+    answers[1, ratio.sheets.order[0, length - 1 :: length]] ^= 1
+    for plan in PLANS:
+        pruner = Pruner(ratio, np.arange(2), ratio.weigh([0], [1])[0], plan)
+        assert surviving(pruner, [Block(0, 2, 0, 2)]) == {(0, 1)}
 
 
 def test_pruning_drops_nearly_all_strangers():

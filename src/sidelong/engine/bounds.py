@@ -8,7 +8,7 @@ level always passes both.
 
 from __future__ import annotations
 
-from math import ceil
+from math import ceil, exp, log
 from typing import NamedTuple
 
 import numpy as np
@@ -47,9 +47,10 @@ class Bounds(NamedTuple):
     penalty: int  # what a mismatch adds
     gain_needed: int
     surprise_needed: int
+    bonus: float  # on each surprise, in log units; see `sharing`
 
     @classmethod
-    def of(cls, ratio: PairRatio, level: float) -> Bounds:
+    def of(cls, ratio: PairRatio, level: float, bonus: float) -> Bounds:
         penalty = np.log1p(-ratio.rate)
         # A total that has once stopped at the top of the range cannot then fall below any level.
         scale = min(256, 32_000 / (_HIGHEST_LEVEL - ratio.rarity.shape[1] * penalty))
@@ -60,11 +61,23 @@ class Bounds(NamedTuple):
         rarity = np.minimum(above, largest).astype(np.uint32).view(np.float32).astype(np.float64)
         return cls(
             np.ceil(match_gain(rarity, ratio.rate) * scale).astype(np.int16),
-            np.ceil(np.log(rarity.clip(1)) * _RUN_SCALE).astype(np.int16),
+            np.ceil((np.log(rarity.clip(1)) + bonus) * _RUN_SCALE).astype(np.int16),
             int(np.ceil(penalty * scale)),
             int(np.floor(max(needed[0] * scale, -32_768))),
             int(np.floor(max(needed[1] * _RUN_SCALE, 0))),
+            bonus,
         )
+
+    def sharing(self, items: int) -> Bounds:
+        """Tighter, for pairs who both answered at least this many items.
+
+        The evidence is a mean over all n(n + 1) / 2 windows, of which a run of m fills only
+        m(m + 1) / 2. The bonus pays for a long run: m + 1 < exp(bonus * (m + 1) - 1) / bonus.
+        """
+        spared = max((items + 1) * self.bonus * exp(1 - self.bonus), 1)
+        # Where the level is so low that every pair passes, it must go on doing so.
+        more = int(log(spared) * _RUN_SCALE) * (self.surprise_needed > 0)
+        return self._replace(surprise_needed=self.surprise_needed + more)
 
     def passes(self, stretch: int, *, merged: bool, fine: bool) -> list[Pass]:
         """Those of a sieve, first for scattered copying; none if the level is too low for one."""
@@ -92,11 +105,10 @@ class Sieve(NamedTuple):
 
     entries: NDArray[np.uint32]  # (batches, steps, AT_ONCE sources) places in the sieve's table
     members: NDArray[np.uint32]  # (entries, items of a stretch) their answers in the items' table
-    passes: NDArray[np.int16]  # a Pass in each row
     booklet: int  # whose runs it sees, or -1
 
     @classmethod
-    def of(cls, sheets: Sheets, stretch: int, booklet: int, passes: list[Pass]) -> Sieve:
+    def of(cls, sheets: Sheets, stretch: int, booklet: int) -> Sieve:
         (people, items), options = sheets.answers.shape, sheets.marks.shape[2]
         order = np.append(sheets.order[max(booklet, 0)], np.zeros(-items % stretch, np.int64))
         digits = np.zeros((people + -people % AT_ONCE, len(order)), np.int8)
@@ -118,29 +130,37 @@ class Sieve(NamedTuple):
         entries = ((used.cumsum(dtype=np.uint32) - 1) * LANES)[codes]
         entries = entries.reshape(len(codes) // AT_ONCE, AT_ONCE, steps).swapaxes(1, 2).copy()
         members = members.astype(np.uint32, order="C")
-        return cls(entries, members, np.array(passes, np.int16), booklet)
+        return cls(entries, members, booklet)
 
-    @classmethod
-    def none(cls) -> Sieve:
-        """Passes everybody."""
-        nothing = np.empty((0, 0), np.uint32)
-        return cls(np.empty((0, 0, 0), np.uint32), nothing, np.empty((0, 0), np.int16), 0)
+
+NO_SIEVE = Sieve(np.empty((0, 0, 0), np.uint32), np.empty((0, 0), np.uint32), 0)
 
 
 def passing_pairs(
-    ratio: PairRatio, bounds: Bounds, sieve: Sieve, copiers: Rows, sources: Rows, found: Rows
+    ratio: PairRatio,
+    bounds: Bounds,
+    sieve: Sieve,
+    passes: list[Pass],
+    copiers: Rows,
+    sources: Rows,
+    found: Rows,
 ) -> tuple[int, int]:
     """Write each passing pair as `copier << 32 | source`, in places of those two arrays.
 
-    Returns their number, or -1 if they might not fit, and how often the sieve passed a source.
+    Without passes, every source passes the sieve. Returns the number of pairs, or -1 if they
+    might not fit, and how often the sieve passed a source.
     """
     answers, booklet, order, marks = ratio.sheets
     size = (marks[0].size + 1) * LANES
     tables = _aligned(size, np.int16), _aligned(size, np.int16)
     table, goals = _aligned(len(sieve.members) * LANES, np.int8), _aligned(LANES, np.int8)
     suspect = np.zeros(len(sources) + AT_ONCE, np.bool_)
-    given = answers, booklet, order, ratio.rarity.view(np.uint32), bounds, sieve, copiers, sources
-    return _passing_pairs(*given, *tables, table, goals, suspect, found)
+    holder = np.full(len(order), -1)  # by booklet, the last set of lanes that had it
+    given = answers, booklet, order, ratio.rarity.view(np.uint32), bounds, sieve
+    settings = np.array(passes, np.int16).reshape(-1, len(Pass._fields))
+    return _passing_pairs(
+        *given, settings, copiers, sources, *tables, table, goals, suspect, holder, found
+    )
 
 
 def _aligned(size: int, dtype: type[np.integer]) -> NDArray[np.integer]:
@@ -157,6 +177,7 @@ def _passing_pairs(
     rarity: NDArray[np.uint32],
     bounds: Bounds,
     sieve: Sieve,
+    passes: NDArray[np.int16],
     copiers: Rows,
     sources: Rows,
     gains: NDArray[np.int16],
@@ -164,6 +185,7 @@ def _passing_pairs(
     table: NDArray[np.int8],
     goals: NDArray[np.int8],
     suspect: NDArray[np.bool_],
+    holder: Rows,
     found: Rows,
 ) -> tuple[int, int]:
     items, blank = answers.shape[1], len(gains) - LANES  # where the tables end in zeros
@@ -171,14 +193,15 @@ def _passing_pairs(
     for first in range(0, len(copiers), LANES):
         some = copiers[first : first + LANES]
         _fill_items(answers, rarity, bounds, some, gains, surprises)
-        # Copiers are in order of booklet. Runs in a booklet that the sieve does not see pass it.
-        lowest, highest = booklet[some[0]], booklet[some[-1]]
+        # Runs in a booklet that the sieve does not see must pass it.
+        for lane in range(len(some)):
+            holder[booklet[some[lane]]] = first
         for source in range(len(sources)):
-            suspect[source] = len(sieve.passes) == 0
+            suspect[source] = len(passes) == 0
         for source in range(len(sources) * (sieve.booklet < 0)):
-            suspect[source] |= lowest <= booklet[sources[source]] <= highest
-        for number in range(len(sieve.passes)):
-            _fill_stretches(gains, surprises, sieve.members, sieve.passes[number], table, goals)
+            suspect[source] |= holder[booklet[sources[source]]] == first
+        for number in range(len(passes)):
+            _fill_stretches(gains, surprises, sieve.members, passes[number], table, goals)
             _sift(table, sieve.entries, goals, suspect)
         for source in range(len(sources)):
             if not suspect[source]:

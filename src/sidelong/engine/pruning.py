@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +11,15 @@ import numpy as np
 from sidelong.compute.blocks import Block
 from sidelong.compute.lanes import LANES
 from sidelong.compute.pairs import Rows, Sets
-from sidelong.engine.bounds import Bounds, Sieve, passing_pairs
+from sidelong.engine.bounds import NO_SIEVE, Bounds, Sieve, passing_pairs
 from sidelong.engine.ratio import PairRatio
 
 _MOST_SURVIVORS = 1 << 20  # held at once; a block with more is divided
 _FEWEST_FOR_RUNS = 256  # sources of one booklet that are worth a sieve of their own
 _FEWEST_FOR_SIEVE = 1e9  # pairs times items that repay the trials
+# Where pairs share this many items, a bonus on each item of a run gains more than it costs.
+_LONG_EXAM, _RUN_BONUS = 80, 0.05
+_MOSTLY_ANSWERED = 0.75  # others are searched apart, so as not to loosen everybody's bound
 _STRETCHES = range(1, 5)
 _MOST_ENTRIES = 1 << 18  # that a sieve's table could have
 _TRIAL_COPIERS, _TRIAL_SOURCES = 2 * LANES, 1_024
@@ -33,23 +37,20 @@ class Pruner:
     """Finds the pairs whose evidence may reach a level, in places of `rows`."""
 
     def __init__(self, ratio: PairRatio, rows: Rows, level: float, plan: Plan) -> None:
-        self.ratio, self.rows, self.bounds, self.plan = ratio, rows, Bounds.of(ratio, level), plan
+        self.ratio, self.rows, self.plan = ratio, rows, plan
+        self._items = ratio.rarity.shape[1]
+        self._answered = (ratio.sheets.answers[rows] >= 0).sum(axis=1, dtype=np.int32)
+        long = 2 * np.median(self._answered) - self._items >= _LONG_EXAM
+        self._sparse = long & (self._answered < _MOSTLY_ANSWERED * self._items)
+        self.bounds = Bounds.of(ratio, level, _RUN_BONUS * long)
         self._sources: dict[tuple[int, int], list[tuple[Rows, Sieve]]] = {}
 
     @classmethod
     def cheapest(cls, ratio: PairRatio, sets: Sets, level: float, side: int) -> Pruner:
         """With the plan that does least work on a sample, for blocks of at most this side."""
         pruner = cls(ratio, sets.rows, level, Plan(0))
-        items, options = ratio.sheets.marks.shape[1:]
-        side = min(side, 2 * sets.pairs // max(len(sets.rows), 1))
-        if sets.pairs * items >= _FEWEST_FOR_SIEVE and side > _TRIAL_COPIERS:
-            plans = [
-                Plan(stretch, *kind)
-                for stretch in _STRETCHES
-                if items / stretch * (options + 1) ** stretch <= _MOST_ENTRIES
-                for kind in ((True, False), (False, False), (False, True))
-            ]
-            pruner.plan = min([Plan(0), *plans], key=lambda plan: pruner._cost(plan, side))
+        if sets.pairs * pruner._items >= _FEWEST_FOR_SIEVE:
+            pruner.plan = min(pruner._costs(min(side, 2 * sets.pairs // len(sets.rows))))[1]
         return pruner
 
     def survivors(self, block: Block) -> Iterator[tuple[Rows, Rows]]:
@@ -69,11 +70,11 @@ class Pruner:
         room = min(_MOST_SURVIVORS, 2 * block.area) + LANES
         found, used = np.empty(room, np.int64), 0
         for copying, copied in {(one, other), (other, one)}:
-            copiers = self._by_booklet(np.arange(*copying))
             if copied not in self._sources:
-                self._sources[copied] = list(self._sieves(np.arange(*copied), self.plan))
-            for sources, sieve in self._sources[copied]:
-                count, _ = self._run(sieve, copiers, sources, found[used:])
+                self._sources[copied] = list(self._sieves(np.arange(*copied)))
+            groups = self._by_blanks(self._by_booklet(np.arange(*copying)))
+            for copiers, (sources, sieve) in product(groups, self._sources[copied]):
+                count = self._run(self.plan, sieve, copiers, sources, found[used:])[0]
                 if count < 0:
                     return None
                 new = found[used : used + count]
@@ -81,45 +82,55 @@ class Pruner:
                 used += count
         return found[:used]
 
-    def _run(self, sieve: Sieve, copiers: Rows, sources: Rows, found: Rows) -> tuple[int, int]:
-        rows = self.rows
-        return passing_pairs(self.ratio, self.bounds, sieve, rows[copiers], rows[sources], found)
+    def _run(
+        self, plan: Plan, sieve: Sieve, copiers: Rows, sources: Rows, found: Rows
+    ) -> tuple[int, int, int]:
+        """The pairs found, the sources that passed the sieve, and the passes made."""
+        fewest = self._answered[copiers].min() + self._answered[sources].min() - self._items
+        bounds, runs = self.bounds.sharing(int(fewest)), sieve.booklet >= 0
+        passes = bounds.passes(plan.stretch, merged=plan.merged and runs, fine=plan.fine)
+        passes = passes[: 1 + runs] if plan.stretch else []
+        rows = self.rows[copiers], self.rows[sources]
+        return *passing_pairs(self.ratio, bounds, sieve, passes, *rows, found), len(passes)
 
     def _by_booklet(self, places: Rows) -> Rows:
         return places[np.argsort(self.ratio.sheets.booklet[self.rows[places]], kind="stable")]
 
-    def _sieves(self, places: Rows, plan: Plan) -> Iterator[tuple[Rows, Sieve]]:
+    def _by_blanks(self, places: Rows) -> list[Rows]:
+        sparse = self._sparse[places]
+        return [some for some in (places[~sparse], places[sparse]) if len(some)]
+
+    def _sieves(self, places: Rows) -> Iterator[tuple[Rows, Sieve]]:
         """One for each booklet that many of these people have, and one for the others."""
         booklet = self.ratio.sheets.booklet[self.rows[places]]
-        numbers, position, sizes = np.unique(booklet, return_inverse=True, return_counts=True)
-        numbers[(sizes < _FEWEST_FOR_RUNS) & (len(sizes) > 1)] = -1
-        for number in np.unique(numbers).tolist():
-            sources = places[numbers[position] == number]
-            yield sources, self._sieve(sources, number, plan)
+        sizes = np.bincount(booklet)
+        rare = (sizes < min(_FEWEST_FOR_RUNS, len(places))) | (self.plan.stretch == 0)
+        booklet[rare[booklet]] = -1
+        for number in np.unique(booklet).tolist():
+            for sources in self._by_blanks(places[booklet == number]):
+                yield sources, self._sieve(sources, number, self.plan.stretch)
 
-    def _sieve(self, sources: Rows, booklet: int, plan: Plan) -> Sieve:
-        # Without a booklet to look for runs in, only the first of two passes is made.
-        passes = self.bounds.passes(
-            plan.stretch, merged=plan.merged and booklet >= 0, fine=plan.fine
-        )
-        if not (plan.stretch and passes):
-            return Sieve.none()
-        sheets = self.ratio.sheets.take(self.rows[sources])
-        return Sieve.of(sheets, plan.stretch, booklet, passes if booklet >= 0 else passes[:1])
+    def _sieve(self, sources: Rows, booklet: int, stretch: int) -> Sieve:
+        if not stretch:
+            return NO_SIEVE
+        return Sieve.of(self.ratio.sheets.take(self.rows[sources]), stretch, booklet)
 
-    def _cost(self, plan: Plan, side: int) -> float:
-        """The look-ups for one source and one set of lanes."""
-        places = np.random.default_rng(0).permutation(len(self.rows))
+    def _costs(self, side: int) -> Iterator[tuple[float, Plan]]:
+        """Each plan's look-ups for one source and one set of lanes."""
+        unsifted, options = _ITEM_COST * self._items, self.ratio.sheets.marks.shape[2]
+        yield unsifted, Plan(0)
+        places = self._by_blanks(np.random.default_rng(0).permutation(len(self.rows)))[0]
         copiers = self._by_booklet(places[:_TRIAL_COPIERS])
         sources = places[_TRIAL_COPIERS:][:_TRIAL_SOURCES]
-        booklets = self.ratio.sheets.booklet[self.rows[places[:side]]]
-        sizes, unsifted = np.bincount(booklets), _ITEM_COST * self.ratio.rarity.shape[1]
-        common = sizes.max() >= min(_FEWEST_FOR_RUNS, side)
-        sieve = self._sieve(sources, int(sizes.argmax()) if common else -1, plan)
-        if not len(sieve.passes):
-            return unsifted
+        sizes = np.bincount(self.ratio.sheets.booklet[self.rows[places[:side]]])
+        booklet = int(sizes.argmax()) if sizes.max() >= min(_FEWEST_FOR_RUNS, sizes.sum()) else -1
         found = np.empty((len(sources) + 1) * _TRIAL_COPIERS, np.int64)
-        checked = self._run(sieve._replace(booklet=0), copiers, sources, found)[1]
-        filling = _MEMBER_COST * sieve.members.size / (sizes.max() if common else side)
-        sifting = len(sieve.passes) * (sieve.entries.shape[1] + filling)
-        return sifting + unsifted * checked * LANES / (_TRIAL_COPIERS * len(sources))
+        for stretch in _STRETCHES:
+            if not len(sources) or self._items / stretch * (options + 1) ** stretch > _MOST_ENTRIES:
+                return
+            sieve = self._sieve(sources, booklet, stretch)
+            filling = _MEMBER_COST * sieve.members.size / (side if booklet < 0 else sizes.max())
+            for plan in (Plan(stretch, merged=True), Plan(stretch), Plan(stretch, fine=True)):
+                _, checked, passes = self._run(plan, sieve, copiers, sources, found)
+                share = checked * LANES / (_TRIAL_COPIERS * len(sources))
+                yield passes * (sieve.entries.shape[1] + filling) + unsifted * share, plan
