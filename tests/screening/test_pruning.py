@@ -7,13 +7,15 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 
+import sidelong
 from sidelong.compute.blocks import Block, Scheduler, pair_blocks
 from sidelong.compute.pairs import Links, Sets, strongest
 from sidelong.engine import pruning, search
 from sidelong.engine.comparisons import Comparisons
 from sidelong.engine.pruning import Plan, Pruner
 from sidelong.engine.ratio import RUN_WEIGHT, PairRatio
-from sidelong.models.honest.sheets import Sheets
+from sidelong.models.honest.model import fit_honest_model
+from sidelong.models.honest.sheets import Sheets, sheets_of
 
 KINDS = [(True, False), (False, False), (False, True)]
 PLANS = [Plan(0), *(Plan(stretch, *kind) for stretch in (1, 2, 3, 4) for kind in KINDS)]
@@ -165,3 +167,13 @@ def test_the_strongest_links_and_each_persons_are_kept():
     ranked = sorted(range(400), key=lambda n: (-links.strength[n], a[n], b[n]))
     own = {next(n for n in ranked if person in (a[n], b[n])) for person in {*a, *b}}
     assert set(np.flatnonzero(strongest(links, 25))) == {*ranked[:25], *own}
+
+
+def test_the_model_of_5000_items_gives_finite_evidence_that_tells_a_copy():
+    rng = np.random.default_rng(4)
+    answers = rng.choice(4, size=(8, 5_000), p=[0.4, 0.3, 0.2, 0.1])
+    answers[1, :2_500] = answers[0, :2_500]
+    sheets, options = sheets_of(sidelong.read(np.array(list("ABCD"))[answers]))
+    model = fit_honest_model(sheets, options, np.arange(8), Scheduler(1))
+    evidence = PairRatio(sheets, model.rarity(sheets, Scheduler(1))[0], 0.15).weigh([0, 2], [1, 3])
+    assert -np.inf < evidence[1] < 0 < 1_000 < evidence[0] < np.inf
