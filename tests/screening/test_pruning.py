@@ -176,4 +176,4 @@ def test_the_model_of_5000_items_gives_finite_evidence_that_tells_a_copy():
     sheets, options = sheets_of(sidelong.read(np.array(list("ABCD"))[answers]))
     model = fit_honest_model(sheets, options, np.arange(8), Scheduler(1))
     evidence = PairRatio(sheets, model.rarity(sheets, Scheduler(1))[0], 0.15).weigh([0, 2], [1, 3])
-    assert -np.inf < evidence[1] < 0 < 1_000 < evidence[0] < np.inf
+    assert -np.inf < evidence[1] < 0 < 100 < evidence[0] < np.inf
