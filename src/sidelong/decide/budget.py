@@ -19,7 +19,7 @@ from sidelong.evidence.kinds import Evidence, PairEvidence, PersonEvidence
 from sidelong.models.honest.sheets import Floats
 
 # Placements that an exam does not have leave their weight to the others, in proportion.
-_WEIGHTS = {BESIDE: 0.55, AROUND: 0.25, SAME_TIME: 0.25, TOGETHER: 0.15, ANYWHERE: 0.1}
+_WEIGHTS = {BESIDE: 0.55, AROUND: 0.25, SAME_TIME: 0.1, TOGETHER: 0.15, ANYWHERE: 0.1}
 
 
 class Budget:

@@ -6,13 +6,17 @@ from collections.abc import Callable, Iterable
 
 from sidelong.evidence.agreement import Agreement
 from sidelong.evidence.context import Context
+from sidelong.evidence.haste import TimedRings
 from sidelong.evidence.kinds import Evidence
-from sidelong.evidence.rings import Rings
+from sidelong.evidence.posted import posted_sheets
+from sidelong.evidence.times import timed_agreements
 
 # A kind is also given each paper's agreement, on which most others build.
 Kind = Callable[[Context, list[Agreement]], Iterable[Evidence]]
 
 KINDS: tuple[Kind, ...] = (
     lambda _, agreements: agreements,
-    lambda _, agreements: map(Rings, agreements),
+    lambda _, agreements: map(TimedRings, agreements),
+    timed_agreements,
+    posted_sheets,
 )

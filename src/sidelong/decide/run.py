@@ -21,6 +21,7 @@ from sidelong.decide.centres import centre_table, closeness
 from sidelong.decide.findings import Findings, Settings
 from sidelong.decide.parts import Plan, name_in, of_exam, plan_screening
 from sidelong.decide.registry import KINDS
+from sidelong.decide.review import review
 from sidelong.decide.verdicts import NO_PAIRS, Pairs, Verdicts, decide, rows_in
 from sidelong.engine.search import Engine
 from sidelong.evidence.agreement import Agreement
@@ -90,6 +91,8 @@ def run_decision(
     asked: Pairs = NO_PAIRS,
 ) -> Decision:
     check_alpha(settings.alpha)
+    if settings.decide_by and extras.posted:
+        raise SidelongError("review.posted_with_index")
     plan = plan_screening(course, settings)
     parts = _parts_for_index(plan, settings)
     baselines = tuple(baseline_of(paper, engine) for paper in plan.papers)
@@ -122,7 +125,9 @@ def run_screening(
     numbers = groups.select("group", a="person", flagged=True)
     pairs = listed.join(numbers, on=["a", "flagged"], how="left", maintain_order="left")
     pairs = pairs.select(tables.PAIR_COLUMNS).hstack(_indices(course, listed, settings, extras))
+    to_review = review(plan, context, evidence, verdicts, groups)
     people = tables.people_table(plan, context.baselines, groups)
+    people = people.join(to_review.people, on="id", how="left", maintain_order="left")
     sensitivity = diagnostics.sensitivity(
         [] if settings.decide_by else agreements, budget, settings.alpha
     )
@@ -142,7 +147,7 @@ def run_screening(
         centres=centre_table(plan, agreements, settings.alpha),
         strengths=diagnostics.strengths(agreements, engine),
         sensitivity=sensitivity,
-        details=decision.details(listed),
+        details=decision.details(listed) | to_review.details,
         closeness=closeness(agreements),
         pairs_compared=decision.pairs_compared,
         alpha_shares={} if settings.decide_by else budget.shares(Agreement.name),
@@ -154,6 +159,7 @@ def run_screening(
             *_reading_notes(course),
             *plan.notes,
             *decision.notes(),
+            *to_review.notes,
             *notes.on_people(people, pairs),
             *said,
         ),

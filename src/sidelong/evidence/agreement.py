@@ -34,9 +34,15 @@ class Agreement(PairEvidence):
         self.baseline, self._engine = baseline, engine
         self.people, self.comparisons = baseline.paper.people, baseline.paper.comparisons
         self._exam = baseline.paper.exam
+        self._searched: dict[tuple[bytes, bytes], tuple[float, Links]] = {}
 
     def search(self, sets: Sets, expected: float) -> Links:
-        return self.baseline.search(self._engine, sets, expected)
+        """A search that an earlier, wider one covers is not run again."""
+        same = sets.rows.tobytes(), sets.ends.tobytes()
+        if same not in self._searched or self._searched[same][0] < expected:
+            self._searched[same] = expected, self.baseline.search(self._engine, sets, expected)
+        links = self._searched[same][1]
+        return links.take(links.strength >= self.baseline.level_of_search(sets, expected))
 
     @property
     def counts(self) -> dict[str, int]:

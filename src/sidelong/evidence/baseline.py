@@ -71,8 +71,11 @@ class Baseline:
 
     def search(self, engine: Engine, sets: Sets, expected: float) -> Links:
         """The links of which the model, before any margin, expects this many."""
-        level = self.tail.level(log(expected / max(sets.pairs * self.templates.sharing, 1)))
+        level = self.level_of_search(sets, expected)
         return engine.search(self.ratio, sets, level, self.paper.comparisons)
+
+    def level_of_search(self, sets: Sets, expected: float) -> float:
+        return self.tail.level(log(expected / max(sets.pairs * self.templates.sharing, 1)))
 
 
 def baseline_of(paper: Paper, engine: Engine) -> Baseline:
