@@ -56,4 +56,39 @@ class Rings(NamedTuple):
     refit_ratio: float = 1e5  # only a ring this certain changes the fit, so honest exams keep it
 
 
+class Times(NamedTuple):
+    """Set on timss19_g8_b01 and the first 60 items of credential1. Times are in logs."""
+
+    weight: float = 0.22  # so small that times which tell nothing cost little of the catch
+    closest: float = 0.05  # the share of pairs, by their answers, whose times may count
+    freedom: float = 4.0  # of Student's t, which real residuals follow
+    least_width: float = 0.25  # a narrower exam is paced or rounded, not telling
+    rushed: float = 0.25  # of a screen's median time: under it nobody has read the question
+    reach: float = 0.6  # the weight of each further neighbour in the pace around a screen
+    pseudo_screens: float = 25  # of ordinary width, added to each person's own
+    pseudo_people: float = 60  # who follow the exam's slopes, added to each screen's own
+    rate: float = 0.4  # the share of screens that a copier is supposed to take
+    lag: float = 0.28  # the width of a copier's time around the source's
+    most_a_screen: float = 25  # the ratio that one screen can give, however odd its time
+    least_likeness: float = 0.012  # the mean share of screens on which honest pairs keep time
+    in_step: float = 1e-3  # the honest pairs who do so throughout, as when they are paced
+    stake: float = 0.2  # on haste, so that it costs a p-value at most a quarter more
+    steepness: float = 0.15  # a rank p in haste gives the ratio s * p ** (s - 1)
+    most_for_group: float = 100  # a class that was taught some items is quick on them together
+
+
+class Posted(NamedTuple):
+    """Set on classes from hci, sat12, enem2016 CH and timss19_g8_b01."""
+
+    weight: float = 1.0  # whoever gives a sheet cares about it as much as about all pairs
+    weight_if_blind: float = 0.02  # where no sheet has two wrong answers
+    rate: float = 0.8  # the share of a sheet that its user is supposed to hand in
+    leaning: float = 0.7  # sd of log odds of its wrong answers: one misconception gives several
+    most_from_right: float = 6.0  # in logs, so that being right flags nobody
+    fewest_wrong: int = 4  # those who share fewer may be the ablest, and stay in the fit
+    holding: float = 0.7  # of the sheet, and of its wrong answers: such people leave the first fit
+    returning: float = 0.3  # whoever's p-value over all people passes it goes back into the fit
+
+
 LINKS, LIKENESS, RINGS = Links(), Likeness(), Rings()
+TIMES, POSTED = Times(), Posted()

@@ -15,9 +15,10 @@ from sidelong.models.honest.sheets import MOST_OPTIONS
 PATTERNED_ANSWERS = 8  # so many make somebody a habit responder
 
 
-def on_blindness(identical_caught: float) -> Iterator[Note]:
+def on_blindness(identical_caught: float, exams: int) -> Iterator[Note]:
     if identical_caught < 0.5:
-        yield Note("screening.blind" if identical_caught < 0.05 else "screening.mostly_blind")
+        area = "screening" if exams == 1 else "course"
+        yield Note(f"{area}.blind" if identical_caught < 0.05 else f"{area}.mostly_blind")
 
 
 def on_exam(exam: Exam) -> Iterator[Note]:

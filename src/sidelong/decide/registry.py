@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterable
 
 from sidelong.evidence.agreement import Agreement
 from sidelong.evidence.context import Context
+from sidelong.evidence.course.evidence import across_papers
 from sidelong.evidence.haste import TimedRings
 from sidelong.evidence.kinds import Evidence
+from sidelong.evidence.later_attempts import later_attempts
 from sidelong.evidence.posted import posted_sheets
 from sidelong.evidence.times import timed_agreements
 
@@ -19,4 +21,6 @@ KINDS: tuple[Kind, ...] = (
     lambda _, agreements: map(TimedRings, agreements),
     timed_agreements,
     posted_sheets,
+    across_papers,
+    later_attempts,
 )

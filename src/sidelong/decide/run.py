@@ -18,6 +18,7 @@ from sidelong.data.notes import Note
 from sidelong.decide import diagnostics, notes, tables
 from sidelong.decide.budget import Budget
 from sidelong.decide.centres import centre_table, closeness
+from sidelong.decide.course import course_reach, pairs_of_people
 from sidelong.decide.findings import Findings, Settings
 from sidelong.decide.parts import Plan, name_in, of_exam, plan_screening
 from sidelong.decide.registry import KINDS
@@ -28,6 +29,7 @@ from sidelong.evidence.agreement import Agreement
 from sidelong.evidence.baseline import baseline_of
 from sidelong.evidence.context import Context, Extras
 from sidelong.evidence.kinds import Evidence, PairEvidence
+from sidelong.evidence.later_attempts import LATER_ATTEMPT
 from sidelong.evidence.published import PublishedIndex, plan_exams
 from sidelong.statistics.items import item_table
 from sidelong.statistics.pairs.prepared import index_columns
@@ -48,8 +50,11 @@ class Decision(NamedTuple):
 
     @property
     def pairs_compared(self) -> int:
-        """The pairs of people, or in a course at least those of its largest exam."""
+        """The pairs of people, however many exams and attempts they share."""
+        if len(self.plan.course.exams) > 1:
+            return pairs_of_people(self.evidence, len(self.plan.course.ids))
         by_kind = {each.name for each in self.evidence if isinstance(each, PairEvidence)}
+        by_kind.discard(LATER_ATTEMPT)
         return max(max(self.budget.pairs(name).values(), default=0) for name in by_kind)
 
     def details(self, pairs: pl.DataFrame) -> dict[str, pl.DataFrame]:
@@ -131,7 +136,10 @@ def run_screening(
     sensitivity = diagnostics.sensitivity(
         [] if settings.decide_by else agreements, budget, settings.alpha
     )
-    blindness = list(notes.on_blindness(diagnostics.identical_caught(sensitivity)))
+    reach = course_reach(evidence, budget, settings.alpha)
+    sensitivity = pl.concat([reach.sensitivity, sensitivity])
+    caught = diagnostics.identical_caught(sensitivity)
+    blindness = list(notes.on_blindness(caught, len(course.exams)))
     items, said = _items(course, groups.filter(pl.col("size") > 2))
     if settings.decide_by and any(len(each.counts) > 1 for each in plan.comparisons):
         said.append(Note("screening.index_ignores_places"))
@@ -147,7 +155,7 @@ def run_screening(
         centres=centre_table(plan, agreements, settings.alpha),
         strengths=diagnostics.strengths(agreements, engine),
         sensitivity=sensitivity,
-        details=decision.details(listed) | to_review.details,
+        details=decision.details(listed) | to_review.details | reach.details,
         closeness=closeness(agreements),
         pairs_compared=decision.pairs_compared,
         alpha_shares={} if settings.decide_by else budget.shares(Agreement.name),

@@ -103,9 +103,12 @@ class Agreement(PairEvidence):
 
     def _listing(self) -> Iterator[Note]:
         ids, sizes = self._exam.ids, np.bincount(self._sheet_numbers)
+        # In a course's short quizzes, many identical sheets are the rule.
+        alone = self.baseline.paper.exam_name is None
         for rows in self._huge_sets:
-            yield Note("screening.huge_set", people=ids[rows].sort())
-        if _NOTABLE_SET <= sizes.max() <= _HUGE_SET:
+            if alone or self.weigh(rows[:1], rows[1:2]).log_p[0] < -log(self.comparisons.pairs):
+                yield Note("screening.huge_set", people=ids[rows].sort())
+        if alone and _NOTABLE_SET <= sizes.max() <= _HUGE_SET:
             largest = ids.filter(self._sheet_numbers == sizes.argmax())
             yield Note("screening.largest_set", people=largest.sort())
         if any(len(links.a) >= MOST_LINKS for links in self.strongest.values()):

@@ -66,8 +66,7 @@ class Baseline:
 
     def least_log_p(self, a: Rows, b: Rows) -> Floats:
         """The floor for pairs whose agreement is no better than guessing."""
-        seen = any(each.reason == "guessing" for each in self.found.excused)
-        return self.fit.chance_level.floor(self.ratio, self.tail, a, b, seen=seen)
+        return self.fit.chance_level.floor(self.ratio, self.tail, a, b)
 
     def search(self, engine: Engine, sets: Sets, expected: float) -> Links:
         """The links of which the model, before any margin, expects this many."""

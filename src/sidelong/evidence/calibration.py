@@ -7,6 +7,7 @@ sheet then has its ability and habits estimated afresh, as a real one does.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -93,8 +94,10 @@ def telling_rate(templates: Templates, pairs: int) -> float:
     return float(rate)
 
 
-def calibrate(model: HonestModel | None, templates: Templates, rate: float) -> Tail:
-    """Without a model, simulated sheets are weighed by the chances that they were drawn from."""
+def calibrate(
+    model: HonestModel | Callable[[Sheets, Rows], Floats], templates: Templates, rate: float
+) -> Tail:
+    """In place of a model, a function may weigh simulated sheets, given their templates' rows."""
     rng = np.random.default_rng(0)
     chosen = templates.pairs(_PAIRS, rng).reshape(2, -1)
     items = templates.chances.shape[1]
@@ -112,7 +115,7 @@ def calibrate(model: HonestModel | None, templates: Templates, rate: float) -> T
         mixed = np.logaddexp(scattered + np.log(_SCATTERED), run + np.log(_RUN))
         log_weights[batch] = -np.logaddexp(mixed, np.log(_HONEST))
         evidence[batch] = (
-            estimated_evidence(model, sheets, rate) if model else known.weigh(copiers, sources)
+            model(sheets, rows) if callable(model) else estimated_evidence(model, sheets, rate)
         )
     order = np.argsort(evidence, kind="stable")
     tail = np.logaddexp.accumulate(log_weights[order][::-1])[::-1]

@@ -48,7 +48,7 @@ class Extras:
     Attributes
     ----------
     model : item parameters for the published indices.
-    posted : sheets in circulation, each as its exam's number and an answer an item (or -1).
+    posted : sheets in circulation, each as its exam's number and (versions, items) answers.
     suspect_items : by exam's number, true for the items that may have leaked.
     """
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import tomllib
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,6 +22,7 @@ class Base(NamedTuple):
     exam: Exam
     uses: tuple[str, ...] = USES
     classes: int = 200  # how many honest classes to draw
+    timed: Exam | None = None  # the same with its times, if it has any
 
     def sample(self, people: int, rng: np.random.Generator) -> Exam:
         return self.exam.take_people(rng.permutation(self.exam.n_people)[:people])
@@ -33,7 +35,8 @@ def simulated_base() -> Base:
 def real_bases(folder: Path, plan: Path | None) -> list[Base]:
     """The exams that a plan names or, without one, each subfolder's responses.csv and key.csv."""
     entries: list[dict[str, Any]] = [
-        {"folder": path.parent.name} for path in sorted(folder.glob("*/responses.csv"))
+        {"folder": path.parent.name, "uses": (*USES, "courses")}
+        for path in sorted(folder.glob("*/responses.csv"))
     ]
     if not entries:
         raise SidelongError("screening.no_exams", folder=folder)
@@ -55,7 +58,8 @@ def _base(
     uses: tuple[str, ...] = USES,
     classes: int = 200,
 ) -> Base:
-    exam = read(root / folder / "responses.csv", key=root / folder / "key.csv", items=items)
+    responses, key, times = (root / folder / f"{n}.csv" for n in ("responses", "key", "times"))
+    exam = read(responses, key, items=items, times=times if times.exists() else None)
     if exam.version is not None:
         raise SidelongError("screening.validate_one_version", folder=root / folder)
     suspects = [str(person) for person in leave_out]
@@ -63,4 +67,6 @@ def _base(
         table = read_table(root / folder / labels, wanted=["id", "flagged"])
         suspects.extend(table.text("id").filter(table.numbers("flagged") > 0))
     honest = ~exam.ids.is_in(suspects).to_numpy() & (exam.answers.max(axis=1) >= 0)
-    return Base(name or folder, exam.take_people(np.flatnonzero(honest)), tuple(uses), classes)
+    exam = exam.take_people(np.flatnonzero(honest))
+    timed = None if exam.times is None else exam
+    return Base(name or folder, replace(exam, times=None), tuple(uses), classes, timed)

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from sidelong.compute.blocks import Scheduler
 from sidelong.simulation.hazards import HAZARDS
-from sidelong.studies.validation import edges, trials
+from sidelong.studies.validation import beyond_answers, courses, edges, trials, versions
 from sidelong.studies.validation.bases import Base
 
 
@@ -72,6 +72,90 @@ TABLES = {
     ),
     "named_pairs": Trials(
         "Honest named pairs, by tenth of the scores", edges.named_pairs, "classes", lambda _: 20
+    ),
+    "honest_courses": Trials(
+        "Honest courses of 8 to 500 people and 2 to 40 exams with any flag",
+        courses.honest_course,
+        "courses",
+        lambda _: 60,
+        courses.HONEST,
+    ),
+    "long_courses": Trials(
+        "Honest courses of 10 to 40 quizzes of 12 with any flag",
+        courses.long_course,
+        "generated",
+        lambda _: 40,
+        courses.LONG,
+    ),
+    "study_partners": Trials(
+        "Courses whose people all have a partner, and share a wrong idea in every third quiz",
+        courses.study_partners,
+        "courses",
+        lambda _: 40,
+        tuple(courses.PARTNERS),
+    ),
+    "course_catch": Trials(
+        "Pairs caught over eight quizzes of 12 among 200, at alpha 0.05",
+        courses.planted_in_course,
+        "courses",
+        lambda _: 50,
+        tuple(courses.COPYING),
+    ),
+    "versions": Trials(
+        "Honest classes on several versions with any flag",
+        versions.honest_versions,
+        "classes",
+        lambda _: 60,
+        versions.HONEST,
+    ),
+    "printed_letters": Trials(
+        "Copiers of another version caught at alpha 0.05",
+        versions.copied_letters,
+        "planting",
+        lambda _: 20,
+        versions.COPYING,
+    ),
+    "within_versions": Trials(
+        "Copying within one of two versions caught at alpha 0.05",
+        versions.copying_within,
+        "planting",
+        lambda _: 20,
+    ),
+    "times_catch": Trials(
+        "Planted pairs caught at alpha 0.05, without and with times",
+        beyond_answers.copying_in_step,
+        "classes",
+        lambda _: 12,
+        tuple(beyond_answers.IN_STEP),
+    ),
+    "times_classes": Trials(
+        "Honest classes of 15 to 120 with any flag, without and with times",
+        beyond_answers.honest_classes,
+        "classes",
+        lambda base: base.classes,
+    ),
+    "times_whole": Trials(
+        "Whole exams with any flag, without and with times",
+        beyond_answers.honest_whole,
+        "whole",
+        lambda _: 0,
+    ),
+    "posted_catch": Trials(
+        "Users of a posted sheet flagged at alpha 0.05",
+        beyond_answers.posted_users,
+        "planting",
+        lambda _: 20,
+        tuple(beyond_answers.POSTED_USERS),
+    ),
+    "posted_honest": Trials(
+        "Honest classes flagged against a posted sheet at alpha 0.05",
+        beyond_answers.posted_honest,
+        "classes",
+        lambda _: 50,
+        beyond_answers.POSTED_KINDS,
+    ),
+    "review": Trials(
+        "Honest people on the review list", beyond_answers.review_reasons, "classes", lambda _: 10
     ),
 }
 
