@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from sidelong.compute.pairs import Links, Rows, Sets
-from sidelong.data.exam import NOT_SHOWN
+from sidelong.data.exam import NOT_SHOWN, Exam
 from sidelong.data.notes import Note
 from sidelong.engine.comparisons import ANYWHERE, TOGETHER
 from sidelong.evidence.agreement import Agreement
@@ -59,7 +59,7 @@ class CourseAgreement(PairEvidence):
     sample : random pairs of those that it covers.
     """
 
-    name, weight = COURSE, COURSES.weight
+    name = COURSE
 
     def __init__(
         self, context: Context, agreements: Sequence[Agreement], letters: Sequence[PrintedLetters]
@@ -68,12 +68,13 @@ class CourseAgreement(PairEvidence):
         self.people = np.arange(people := len(context.course.ids))
         self.comparisons = course_comparisons(context.course, context.comparisons)
         self.exams = sorted({each.paper.number for each in self._baselines})
-        self._plain = [
-            paper_strand(each, self.exams.index(each.baseline.paper.number), people)
-            for each in agreements
-        ]
-        self._plain += [
-            letters_strand(each, self.exams.index(each.sheets.baselines[0].paper.number), people)
+        self.weight = min(len(self.exams), COURSES.most_weight)
+        of_exam = {
+            number: (place, _items_shown(context.course.exams[number]), people)
+            for place, number in enumerate(self.exams)
+        }
+        self._plain = [paper_strand(e, *of_exam[e.baseline.paper.number]) for e in agreements] + [
+            letters_strand(each, *of_exam[each.sheets.baselines[0].paper.number])
             for each in letters
             if len(each.sheets.forms) <= MOST_VERSIONS
         ]
@@ -299,3 +300,7 @@ class CourseAgreement(PairEvidence):
             )
         table = pl.concat(tables).sort("pair", "number", "log10_p", "by_letters")
         return table.unique(["pair", "number"], keep="first", maintain_order=True)
+
+
+def _items_shown(exam: Exam) -> float:
+    return np.count_nonzero(exam.answers != NOT_SHOWN) / exam.n_people

@@ -52,10 +52,11 @@ class ByExam(NamedTuple):
 
 def by_exam(strands: Sequence[Strand], a: Rows, b: Rows, *, runs: bool = True) -> ByExam:
     """Where two strands of an exam compare a pair, either is as likely to have been copied."""
-    rates, exams = [*_RATES, *COURSES.likenesses], exam_count(strands)
-    logs, counts = np.zeros((len(rates), exams, len(a))), np.zeros((exams, len(a)))
+    counts = np.zeros((exam_count(strands), len(a)))
+    logs = np.zeros((len(_RATES) + len(COURSES.likenesses), *counts.shape))
     for strand in strands:
         places, *rows = strand.rows(a, b)
+        rates = [*rates_for(strand, _RATES), *COURSES.likenesses]
         found = np.empty((len(rates), len(places)))
         for number, rate in enumerate(rates):
             scattered, run = PairRatio(strand.sheets, strand.rarity, float(rate)).parts(*rows)
@@ -68,6 +69,12 @@ def by_exam(strands: Sequence[Strand], a: Rows, b: Rows, *, runs: bool = True) -
         logs[:, strand.exam, places] = found
         counts[strand.exam, places] += 1
     return ByExam(logs[: len(_RATES)], logs[len(_RATES) :])
+
+
+def rates_for(strand: Strand, rates: Floats) -> Floats:
+    """The shares of this exam's items that stand for those shares of a quiz."""
+    shorter = min(COURSES.quiz_items / strand.items, 1)
+    return np.maximum(rates * shorter**0.5, COURSES.least_share)
 
 
 def likeness_shares(spread: float) -> Floats:

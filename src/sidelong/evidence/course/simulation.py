@@ -21,6 +21,7 @@ from sidelong.evidence.course.ratio import (
     WEIGHTS,
     ByExam,
     by_exam,
+    rates_for,
 )
 from sidelong.evidence.course.strands import Strand, exam_count
 from sidelong.evidence.course.traits import Sitting, tilt_to_traits
@@ -46,7 +47,10 @@ class Simulated(NamedTuple):
         )
         way = rng.permutation(shares.cumsum().searchsorted((np.arange(len(a)) + 0.5) / len(a)))
         copied = rng.random((exams, len(a))) < np.append(np.ones(len(LIKENESSES)), EXAM_SHARES)[way]
-        return cls(*simulate(strands, a, b, np.append(LIKENESSES, RATES)[way] * copied, rng))
+        rates = np.empty((exams, len(shares)))
+        for strand in strands:
+            rates[strand.exam] = np.append(LIKENESSES, rates_for(strand, RATES))
+        return cls(*simulate(strands, a, b, rates[:, way] * copied, rng))
 
     def tail(self, spread: float) -> Tail:
         """Of the evidence, where honest pairs have likenesses of this spread."""

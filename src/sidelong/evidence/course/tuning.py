@@ -6,15 +6,17 @@ from typing import NamedTuple
 class Courses(NamedTuple):
     """Set on courses cut from credential1 and enem2016, with other seeds than `validate` uses."""
 
-    weight: float = 6.0  # it also covers copying on one exam, so single exams need little alpha
+    most_weight: float = 6.0  # one an exam; it covers copying on one too, so those need little
     # The share of an exam's items that is copied, the share of exams copied, and the weight.
     copying: tuple[tuple[float, float, float], ...] = (
-        (0.3, 1.0, 0.1),
-        (0.55, 1.0, 0.35),
-        (0.55, 0.4, 0.1),
-        (0.92, 0.3, 0.4),
-        (0.92, 0.08, 0.05),
+        (0.3, 1.0, 0.06),
+        (0.55, 1.0, 0.36),
+        (0.55, 0.4, 0.03),
+        (0.92, 0.28, 0.52),
+        (0.92, 0.06, 0.03),
     )
+    quiz_items: int = 12  # less shows on a longer exam, so shares fall with the root of its length
+    least_share: float = 0.2  # but stay clear of honest likeness
     likenesses: tuple[float, ...] = (0.04, 0.09, 0.17)  # shares at which honest pairs seem to copy
     spread: float = 0.02  # of that share between classmates, before the course is seen
     spread_doubt: float = 0.001  # the standard deviation of its square between courses

@@ -119,4 +119,7 @@ def _listed(folder: Path, *, folders: bool = False) -> list[Path]:
         paths = [path for path in folder.iterdir() if not path.name.startswith((".", "~$", "__"))]
     except OSError as error:
         raise SidelongError("course.cannot_list", place=folder, reason=error.strerror) from None
-    return sorted((p for p in paths if p.is_dir() == folders), key=lambda p: natural(_words(p).replace(" ", "")))
+    return sorted(
+        (p for p in paths if p.is_dir() == folders),
+        key=lambda p: natural(_words(p).replace(" ", "")),
+    )
