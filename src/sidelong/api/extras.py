@@ -28,7 +28,8 @@ def with_extras(
 
     For several exams, each is a dict by the exam's name, or text such as "quiz2=posted.csv".
     """
-    exams, sheets, suspects = list(course.exams), [], {}
+    exams, sheets = list(course.exams), []
+    suspects: dict[int, np.ndarray] = {}
     for number, given in _by_exam(course, posted, "posted"):
         for source in _each_sheet(given):
             exam = exams[number]

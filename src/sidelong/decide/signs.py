@@ -44,7 +44,7 @@ def gather(
     plan: Plan, context: Context, evidence: list[Evidence], verdicts: Verdicts, commonest: float
 ) -> Gathered:
     """The signs that at most the `commonest` share of honest people show."""
-    found = _Gathering(plan, commonest)
+    found = _Gathering(plan, verdicts, commonest)
     found.near_misses(evidence, verdicts)
     found.notes += notes_on_times(plan.papers, evidence)
     for number in range(len(plan.course.exams)):
@@ -56,7 +56,9 @@ def gather(
 
 
 class _Gathering:
-    def __init__(self, plan: Plan, commonest: float) -> None:
+    def __init__(self, plan: Plan, verdicts: Verdicts, commonest: float) -> None:
+        pairs = verdicts.pairs.filter("flagged")
+        self._flagged = np.concatenate([pairs["a"], pairs["b"], verdicts.people["person"]])
         self._plan, self._level = plan, log(commonest)
         self._exams_sat = np.bincount(np.concatenate(plan.course.people))
         self.signs = [pl.DataFrame(schema=_SIGNS)]
@@ -128,6 +130,8 @@ class _Gathering:
         for block in shared_blocks(exam, rooms):
             if block.log_common + log(searched * len(self._plan.papers)) > log(_NOTABLE_BLOCK):
                 continue
+            if np.isin(paper.people[block.holders], self._flagged).mean() > 0.5:
+                continue  # it is part of what they were flagged for
             items, labels = exam.items[block.first : block.stop], self._plan.labels[paper.number]
             room = None if labels is None else labels[int(paper.rows[block.holders[0]])]
             sign = Sign("block", block.holders, np.array(block.log_common), len(items))

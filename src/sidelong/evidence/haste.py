@@ -15,13 +15,9 @@ from sidelong.evidence.kinds import Group
 from sidelong.evidence.rings import Rings
 from sidelong.models.honest.sheets import Floats, Mask
 from sidelong.models.lognormal import Lognormal
-from sidelong.models.timing import Screens, timed_sample
+from sidelong.models.timing import SAMPLE, Screens, timed_sample
 from sidelong.statistics.times import time_gain
-
-# Times stake only this share, so those that tell nothing cost a p-value at most a quarter more.
-_STAKE = 0.2
-_STEEPNESS = 0.15  # a rank p gives the ratio s * p ** (s - 1), whose mean is 1
-_MOST_FOR_GROUP = log(100)  # a class that was taught some items is quick on them together
+from sidelong.tuning import TIMES
 
 
 class TimedRings(Rings):
@@ -41,7 +37,7 @@ class TimedRings(Rings):
             ratios = haste(self._baseline, items, group.members)
             yield replace(
                 group,
-                log_p=group.log_p - min(float(staked(ratios.sum())), _MOST_FOR_GROUP),
+                log_p=group.log_p - min(float(staked(ratios.sum())), log(TIMES.most_for_group)),
                 member_log_p=group.member_log_p - staked(ratios),
             )
 
@@ -59,15 +55,15 @@ def haste(baseline: Baseline, items: Mask, rows: Rows) -> Floats:
     screens = Screens.of(exam.times[others])
     inside = screens.total(items[None])[0] > 0
     theirs, rest = (screens.log_times(exam.times[each]).astype(float) for each in (rows, others))
-    timing = Lognormal.fit(rest)
+    timing = Lognormal.fit(np.vstack([theirs[:SAMPLE], rest]))
     on, off = timing.take_items(inside), timing.take_items(~inside)
     gains, usual = (time_gain(on, x[:, inside], off, x[:, ~inside]) for x in (theirs, rest))
     usual = np.sort(usual[~np.isnan(usual)])
     # Each rank stands for a stretch of p-values, and gets the ratio's mean over it.
     above = len(usual) - np.searchsorted(usual, gains)
-    low, high = (((above + step) / (len(usual) + 1)) ** _STEEPNESS for step in (0, 1))
+    low, high = (((above + step) / (len(usual) + 1)) ** TIMES.steepness for step in (0, 1))
     return np.where(np.isnan(gains), 0.0, np.log((high - low) * (len(usual) + 1)))
 
 
 def staked(log_ratio: Floats) -> Floats:
-    return np.logaddexp(log(1 - _STAKE), log(_STAKE) + log_ratio)
+    return np.logaddexp(log(1 - TIMES.stake), log(TIMES.stake) + log_ratio)

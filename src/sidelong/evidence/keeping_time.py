@@ -7,7 +7,6 @@ at most 1 whatever their answers, so the answers' p-value divided by it is a p-v
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 from math import log
 
@@ -18,21 +17,8 @@ from sidelong.evidence.baseline import Baseline
 from sidelong.models.honest.curves import batches
 from sidelong.models.honest.sheets import Floats, Mask
 from sidelong.models.timing import Timed, Timing, student_density, timed_sample
+from sidelong.tuning import TIMES
 
-
-@dataclass(frozen=True)
-class _Tuning:
-    """Set on one TIMSS 2019 booklet (g8_b01) and the first 60 items of credential1."""
-
-    lag: float = 0.28  # the width of a copier's log time around the source's
-    most_a_screen: float = 25.0  # the ratio that one screen can give, however odd its time
-    rate: float = 0.4  # the share of screens that a copier is supposed to take
-    # Honest pairs keep time on some share of all screens: they read alike, or were paced alike.
-    least_likeness: float = 0.012  # the mean of that share, unless the exam shows more
-    in_step: float = 1e-3  # the honest pairs who do so throughout, so that times alone flag nobody
-
-
-TUNING = _Tuning()
 IN_STEP = log(1.3)  # what the report counts as the same time
 _LAG_FREEDOM = 8.0
 _SHARES = np.array([0, 0.04, 0.08, 0.14, 0.22, 0.32, 0.45, 0.65, 0.9], dtype=np.float32)
@@ -82,8 +68,8 @@ class KeepingTime:
         same = both & (first == second)
         whole = (screens.total(both) > 0) & (screens.total(both & ~same) == 0)
         rarity = np.exp(np.minimum(screens.total(np.log(ratio.rarity[[a, b]]) * same), 10))
-        taken = TUNING.rate * rarity * whole
-        each = 1 - TUNING.rate + taken
+        taken = TIMES.rate * rarity * whole
+        each = 1 - TIMES.rate + taken
         who = np.log(each).sum(axis=2)
         return taken / each, who - np.logaddexp(*who)
 
@@ -109,7 +95,7 @@ class KeepingTime:
         """
         totals, squares, others = self._ratio_sums
         at = np.arange(len(totals)), _grid_places(timed.logs)
-        own = _lag_density(np.float32(0)) * _rarity(timed)
+        own = _lag_density(np.zeros(1, np.float32)) * _rarity(timed)
         doubt = np.sqrt(np.maximum(squares[at] - own**2, 0))
         return np.maximum((totals[at] - own - doubt) / others, 1)
 
@@ -135,10 +121,10 @@ class KeepingTime:
         a, b = self._sample[[a % people, (a + 1 + a // people) % people]]
         unremarkable = self._baseline.log_p(self._baseline.ratio.weigh(a, b)) > log(0.05)
         likelihoods = _likenesses(self._screen_ratios(a, b)(unremarkable))
-        means = TUNING.least_likeness * 1.25 ** np.arange(20)[:, None]
+        means = TIMES.least_likeness * 1.25 ** np.arange(20)[:, None]
         priors = np.log(np.gradient(_SHARES)) - _SHARES / means
         priors -= np.logaddexp.reduce(priors, axis=1, keepdims=True)
-        priors[:, -1] = np.maximum(priors[:, -1], log(TUNING.in_step))
+        priors[:, -1] = np.maximum(priors[:, -1], log(TIMES.in_step))
         heights = np.exp(likelihoods - likelihoods.max(axis=2, keepdims=True), dtype=np.float64)
         fits = np.log(heights @ np.exp(priors).T).sum(axis=(0, 1))
         return priors[np.argmax(fits >= fits.max() - 2)]  # the least that fits about as well as any
@@ -151,11 +137,13 @@ def _likenesses(ratios: Floats) -> Floats:
 
 
 def _lag_density(lags: Floats) -> Floats:
-    return student_density(lags / TUNING.lag, _LAG_FREEDOM) / TUNING.lag
+    return student_density(lags / TIMES.lag, _LAG_FREEDOM) / TIMES.lag
 
 
 def _rarity(timed: Timed) -> Floats:
-    return np.minimum(1 / timed.density, TUNING.most_a_screen / _lag_density(np.float32(0)))
+    return np.minimum(
+        1 / timed.density, TIMES.most_a_screen / _lag_density(np.zeros(1, np.float32))
+    )
 
 
 def _grid_places(logs: Floats) -> Rows:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from math import log
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -23,24 +23,11 @@ from sidelong.evidence.sheet_tail import log_tail
 from sidelong.models.honest.curves import batches
 from sidelong.models.honest.model import HonestModel, fit_honest_model
 from sidelong.models.honest.sheets import Floats, Sheets, chance_of
+from sidelong.tuning import POSTED
 
-
-@dataclass(frozen=True)
-class _Tuning:
-    """Set on classes from hci, sat12 and TIMSS 2019 g8_b01."""
-
-    # With fewer wrong answers than this, those who share a sheet may be the ablest, misled alike.
-    fewest_wrong_to_refit: int = 4
-    holding: float = 0.7  # of the sheet, and of its wrong answers: such people leave the first fit
-    most_from_right: float = 6.0  # in logs, so that being right flags nobody
-    least_refitted_p: float = 0.3  # over all people: whoever passes it goes back into the fit
-
-
-TUNING = _Tuning()
-_WEIGHT, _WEIGHT_IF_BLIND = 1.0, 0.02
 _FEWEST_OTHERS, _MOST_FITS, _FITTED = 5, 4, 4_000
 _FEWEST_MATCHED = 0.25  # of the wrong answers; below it a tail is not worth computing
-_MOST_TAILS = 20_000
+_OUT_OF_REACH = 100  # honest people do better than a whole batch, so the rest need no tail
 _TYPICAL, _TELLING = 40, 0.01
 
 
@@ -55,12 +42,12 @@ def posted_sheets(context: Context, agreements: list[Agreement]) -> list[PostedS
                     found.append(PostedSheet(baseline, sheet, number))
     if not any(each.n_wrong > 1 for each in found):
         for each in found:
-            each.weight = _WEIGHT_IF_BLIND
+            each.weight = POSTED.weight_if_blind
     return found
 
 
 class PostedSheet(PersonEvidence):
-    name, weight = "posted", _WEIGHT
+    name, weight = "posted", POSTED.weight
 
     def __init__(self, baseline: Baseline, sheet: Answers, number: int) -> None:
         self._baseline, self._number = baseline, number
@@ -82,21 +69,22 @@ class PostedSheet(PersonEvidence):
         return self._log_p[rows]
 
     def notes(self) -> Iterator[Note]:
-        note, facts = self._baseline.paper.note, {"number": self._number, "wrong": self.n_wrong}
+        note = self._baseline.paper.note
+        facts: dict[str, Any] = {"number": self._number, "wrong": self.n_wrong}
         typical = self._sheets.take(self._baseline.ordinary[:_TYPICAL])
         typical.answers[:, self._sheet >= 0] = self._sheet[self._sheet >= 0]
         log_p = self._tails(typical, self._fit[0].predict(typical)[0])
-        if np.median(log_p) + log(len(self.people)) > log(_TELLING):
-            nearly_right = 3 * self.n_wrong <= (self._sheet >= 0).sum()
-            yield note(Note(f"review.posted_{'blind' if nearly_right else 'usual'}", **facts))
         if self._too_many_hold:
             ids = self._baseline.paper.exam.ids[self._holders].sort()
             yield note(Note("review.posted_by_nearly_all", people=ids, **facts))
+        elif np.median(log_p) + log(len(self.people)) > log(_TELLING):
+            nearly_right = 3 * self.n_wrong <= (self._sheet >= 0).sum()
+            yield note(Note(f"review.posted_{'blind' if nearly_right else 'usual'}", **facts))
 
     def details(self, a: Rows, b: Rows) -> dict[str, pl.DataFrame]:
         paper = self._baseline.paper
         exam, items = paper.exam, np.flatnonzero(self._posted >= 0)
-        which = {
+        which: dict[str, Any] = {
             "exam": pl.lit(paper.exam_name, pl.String),
             "sheet": pl.lit(self._number, pl.Int64),
         }
@@ -108,7 +96,7 @@ class PostedSheet(PersonEvidence):
             version=pl.lit(paper.version, pl.String),
             item=pl.Series([exam.items[item] for item in items]),
             answer=pl.Series([exam.options[item][self._posted[item]] for item in items]),
-            wrong=self._wrong[items],
+            wrong=pl.Series(self._wrong[items]),
         )
         return {"posted": people.sort("log10_p", "id"), "posted_sheets": sheet}
 
@@ -123,9 +111,9 @@ class PostedSheet(PersonEvidence):
     @cached_property
     def _holders(self) -> Rows:
         """The people who may have used the sheet, by counting alone."""
-        counts, share = self._counts, TUNING.holding
+        counts, share = self._counts, POSTED.holding
         holds = (counts["matches"] >= share * counts["answered"]) & (
-            counts["shared_wrong"] >= max(share * self.n_wrong, TUNING.fewest_wrong_to_refit)
+            counts["shared_wrong"] >= max(share * self.n_wrong, POSTED.fewest_wrong)
         )
         return np.flatnonzero(holds)
 
@@ -138,7 +126,7 @@ class PostedSheet(PersonEvidence):
     def _fit(self) -> tuple[HonestModel, Floats]:
         """A model without the sheet's users, who would make its answers look usual, and log p."""
         baseline, aside = self._baseline, self._holders[: 0 if self._too_many_hold else None]
-        level = log(TUNING.least_refitted_p / len(self.people))
+        level = log(POSTED.returning / len(self.people))
         for _ in range(_MOST_FITS):
             model = baseline.model
             if len(aside) > 1:
@@ -155,19 +143,20 @@ class PostedSheet(PersonEvidence):
         wrong, log_p = self._counts["shared_wrong"], np.zeros(len(self.people))
         rows = np.argsort(-(self._counts["matches"] + 3 * wrong), kind="stable")
         rows = rows[wrong[rows] >= max(_FEWEST_MATCHED * self.n_wrong, 1)]
-        rows = rows[: _MOST_TAILS + len(self._holders)]
         for batch in batches(len(rows), len(self._sheet)):
             some = rows[batch]
             log_p[some] = self._tails(self._sheets.take(some), model.chances(self._sheets, some))
+            if log_p[some].min() > log(_OUT_OF_REACH / len(log_p)):
+                break
         return log_p
 
     def _tails(self, sheets: Sheets, chances: Floats) -> Floats:
         answers, on = sheets.answers, self._sheet >= 0
         chance = chance_of(np.broadcast_to(self._sheet, answers.shape), chances)
-        seen = chance, answers == self._sheet, answers >= 0
+        same, answered = answers == self._sheet, answers >= 0
         whole, in_wrong = (
-            log_tail(*(each[:, items] for each in seen), self._wrong[items])
+            log_tail(chance[:, items], same[:, items], answered[:, items], self._wrong[items])
             for items in (on, self._wrong)
         )
-        log_p = np.maximum(whole, in_wrong - min(TUNING.most_from_right, 2 * self.n_wrong))
+        log_p = np.maximum(whole, in_wrong - min(POSTED.most_from_right, 2 * self.n_wrong))
         return np.minimum(log_p + self._baseline.log_margin, 0)

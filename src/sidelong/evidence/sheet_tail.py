@@ -7,11 +7,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from sidelong.engine.ratio import match_gain
 from sidelong.models.honest.sheets import Floats, Mask
+from sidelong.tuning import POSTED
 
-RATE = 0.8  # the share of a sheet that its user is supposed to hand in
-# Wrong answers go together in ways that no model knows: one misconception gives several. So each
-# person leans to the sheet's by a normal amount in log odds. Set on hci, sat12 and TIMSS 2019.
-LEANING = 0.7
+# Each person leans to the sheet's wrong answers by a normal amount, which is summed over.
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
 _STEPS = 120
 
@@ -22,7 +20,7 @@ def log_tail(chances: Floats, same: Mask, answered: Mask, wrong: Mask) -> Floats
     The arguments are (people, the sheet's items), but `wrong`, which is the sheet's own.
     """
     chances = np.clip(chances, 1e-3, 1 - 1e-3).astype(np.float64)
-    worth = (match_gain(1 / chances, RATE) - np.log1p(-RATE)) * answered
+    worth = (match_gain(1 / chances, POSTED.rate) - np.log1p(-POSTED.rate)) * answered
     missed = (worth * ~same).sum(axis=1, keepdims=True)
     steps = np.rint(worth * _STEPS / np.maximum(missed, 1)).astype(np.int64)
     allowed = (steps * ~same).sum(axis=1)
@@ -34,7 +32,7 @@ def log_tail(chances: Floats, same: Mask, answered: Mask, wrong: Mask) -> Floats
     log_scale = np.zeros(len(chances))
     for item, leans in enumerate(wrong):
         odds = (chances[:, item] / (1 - chances[:, item]))[:, None] * np.exp(
-            LEANING * leans * _NODES
+            POSTED.leaning * leans * _NODES
         )
         miss = 1 / (1 + odds[..., None])
         after_miss = shifted[people, :, np.maximum(width - steps[:, item], 0)]

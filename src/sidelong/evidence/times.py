@@ -15,9 +15,11 @@ from sidelong.evidence.context import Context, Paper
 from sidelong.evidence.keeping_time import KeepingTime
 from sidelong.evidence.kinds import Evidence, PairEvidence, Weighed
 from sidelong.models.timing import FEWEST_SCREENS, Timing
+from sidelong.tuning import TIMES
 
-# Times count only for pairs whose answers are among the closest: this share, and so many at most.
-_CLOSEST_SHARE, _MOST_WEIGHED = 0.05, 30_000
+# How many of the closest pairs have their times weighed. In a large exam they are fewer, since a
+# generous level slows the search of all pairs.
+_FEWEST_WEIGHED, _MOST_WEIGHED, _WEIGHED_BY_PAIRS = 400, 30_000, 1e12
 
 
 def timed_agreements(_: Context, agreements: list[Agreement]) -> Iterator[TimedAgreement]:
@@ -38,8 +40,7 @@ def notes_on_times(papers: Iterable[Paper], evidence: Iterable[Evidence]) -> Ite
 
 
 class TimedAgreement(PairEvidence):
-    # Agreement keeps four fifths of alpha, so times that tell nothing cost little of its catch.
-    name, weight = "times", 0.22
+    name, weight = "times", TIMES.weight
 
     def __init__(self, agreement: Agreement, timing: Timing) -> None:
         self._agreement, self._keeping = agreement, KeepingTime(agreement.baseline, timing)
@@ -90,10 +91,12 @@ class TimedAgreement(PairEvidence):
 
     def _closest_share(self, a: Rows, b: Rows) -> np.ndarray:
         shares = {name: _share_of(sets) for name, sets in self._sets.items()}
-        shares |= dict.fromkeys(self.comparisons.neighbours, _CLOSEST_SHARE)
+        shares |= dict.fromkeys(self.comparisons.neighbours, TIMES.closest)
         held = [share * self.comparisons.holds(name, a, b) for name, share in shares.items()]
         return np.max([np.full(len(a), np.finfo(float).tiny), *held], axis=0)
 
 
 def _share_of(sets: Sets) -> float:
-    return min(_CLOSEST_SHARE, _MOST_WEIGHED / max(sets.pairs, 1))
+    pairs = max(sets.pairs, 1)
+    weighed = min(max(_WEIGHED_BY_PAIRS / pairs, _FEWEST_WEIGHED), _MOST_WEIGHED)
+    return min(TIMES.closest, weighed / pairs)

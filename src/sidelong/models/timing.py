@@ -17,21 +17,8 @@ from scipy.special import stdtr
 from sidelong.data.exam import Exam
 from sidelong.models.honest.curves import batches
 from sidelong.models.honest.sheets import Floats, Mask, Rows
+from sidelong.tuning import TIMES
 
-
-@dataclass(frozen=True)
-class _Tuning:
-    """Set on one TIMSS 2019 booklet (g8_b01) and the first 60 items of credential1."""
-
-    freedom: float = 4.0  # of Student's t, which real residuals follow
-    least_width: float = 0.25  # of log times; a narrower exam is paced or rounded, not telling
-    rushed: float = 0.25  # of a screen's median time: under it nobody has read the question
-    reach: float = 0.6  # the weight of each further neighbour in the pace around a screen
-    pseudo_screens: float = 25.0  # of ordinary width, added to each person's own
-    pseudo_people: float = 60.0  # who follow the exam's slopes, added to each screen's own
-
-
-TUNING = _Tuning()
 SAMPLE = 2_000
 FEWEST_SCREENS = 5
 _SHARING_SAMPLE = 300
@@ -52,7 +39,9 @@ class Screens(NamedTuple):
         logs, known = np.nan_to_num(logs - _medians(logs)), known.astype(np.float64)
         squares = (logs**2).T @ known
         total = squares + squares.T
-        shared = (total - 2 * logs.T @ logs <= _UNSHARED * total) & (known.T @ known >= 3)
+        both = known.T @ known  # two items of a bank meet too seldom to be judged
+        enough = both >= np.maximum(np.minimum.outer(*[both.diagonal()] * 2) / 2, 3)
+        shared = (total - 2 * logs.T @ logs <= _UNSHARED * total) & enough
         np.fill_diagonal(shared, True)
         first, of_item = np.unique(shared.argmax(axis=1), return_inverse=True)
         return cls(of_item, first)
@@ -89,16 +78,16 @@ class Timed(NamedTuple):
     @property
     def density(self) -> Floats:
         """Of each log time, for an honest person with these other times."""
-        return student_density(self.residuals, TUNING.freedom) / self.widths
+        return student_density(self.residuals, TIMES.freedom) / self.widths
 
     @property
     def rushed(self) -> Mask:
-        return self.logs < log(TUNING.rushed)
+        return self.logs < log(TIMES.rushed)
 
     def chance_near(self, logs: Floats, reach: float) -> Floats:
         """That each person's log time comes within `reach` of these."""
         centres = self.residuals + (logs - self.logs) / self.widths
-        below, above = (stdtr(TUNING.freedom, centres + x / self.widths) for x in (-reach, reach))
+        below, above = (stdtr(TIMES.freedom, centres + x / self.widths) for x in (-reach, reach))
         return above - below
 
 
@@ -154,7 +143,7 @@ class Timing:
         usual = errors.sum() / max(counts.sum(), 1)
         # For a t with 4 degrees of freedom, the mean absolute error is the width.
         widths = (errors.sum(axis=0) + 10 * usual) / (counts + 10) * (1 + 2 / max(len(rows), 1))
-        widths = np.maximum(widths, TUNING.least_width).astype(np.float32)
+        widths = np.maximum(widths, TIMES.least_width).astype(np.float32)
         return replace(model, slopes=slopes, widths=widths)
 
     def timed(self, rows: Rows) -> Timed:
@@ -165,9 +154,7 @@ class Timing:
             expected = np.einsum("psk,sk->ps", self._predictors(rows[batch], logs), self.slopes)
             errors = (logs - expected) / self.widths
             sizes, known = np.minimum(np.nan_to_num(np.abs(errors)), 4), ~np.isnan(logs)
-            own = (_others(sizes) + TUNING.pseudo_screens) / (
-                _others(known) + TUNING.pseudo_screens
-            )
+            own = (_others(sizes) + TIMES.pseudo_screens) / (_others(known) + TIMES.pseudo_screens)
             found.logs[batch], found.residuals[batch] = logs, errors / own
             found.widths[batch] = self.widths * own
         return found
@@ -196,7 +183,7 @@ class Timing:
         """The mean log time on the screens that each person saw just before and after."""
         order = self.screens.order(self.exam, rows)
         steps = np.abs(np.subtract.outer(*[np.arange(tame.shape[1])] * 2))
-        weights = (TUNING.reach**steps * ((steps > 0) & (steps < 20))).astype(np.float32)
+        weights = (TIMES.reach**steps * ((steps > 0) & (steps < 20))).astype(np.float32)
         sums, counts = np.empty((2, *tame.shape), dtype=np.float32)
         for values, found in ((tame, sums), (known, counts)):
             np.put_along_axis(found, order, np.take_along_axis(values, order, 1) @ weights, axis=1)
@@ -205,7 +192,7 @@ class Timing:
 
 def timed_sample(times: Floats, rows: Rows) -> Rows:
     """The first of these people who have any time."""
-    return rows[(times > 0).any(axis=1)[rows]][:SAMPLE]
+    return rows[np.asarray((times > 0).any(axis=1))[rows]][:SAMPLE]
 
 
 def student_density(values: Floats, freedom: float) -> Floats:
@@ -262,5 +249,5 @@ def _slopes(design: Floats, logs: Floats) -> Floats:
     products = by_screen @ logs.T[..., None]
     ridge = np.eye(design.shape[2])
     common = np.linalg.solve(squares.sum(axis=0) + ridge, products.sum(axis=0))
-    prior = squares.mean(axis=0) * TUNING.pseudo_people / max(len(logs), 1) + ridge
+    prior = squares.mean(axis=0) * TIMES.pseudo_people / max(len(logs), 1) + ridge
     return np.linalg.solve(squares + prior, products + prior @ common)[..., 0].astype(np.float32)

@@ -20,8 +20,8 @@ from sidelong.models.honest.sheets import Floats, Mask
 
 SHORTEST, FEWEST_HOLDERS = 5, 6
 # Real neighbours go together, as the parts of a question do, so the log ratio is divided by this.
-# Set on classes from timss07, sat12 and TIMSS 2019 g8_b01.
-DISCOUNT = 2.0
+# Set on classes from sat12, negocios, medical, TIMSS 2019 and credential1's easiest items.
+_DISCOUNT = 1.25
 _LONGEST_SOUGHT = 12  # a block that is found then grows
 _MOST_COUNTED = 40  # people: in a larger room, any slight misfit of the model would be certain
 _OUTSIDERS, _FEWEST_JUDGED = 300, 10
@@ -57,7 +57,7 @@ def shared_blocks(exam: Exam, rooms: Rows | None) -> Iterator[Block]:
         if ratio > 0:
             shared = sheets[room, first:stop]
             holders = members[(exam.answers[members, first:stop] == shared).all(axis=1)]
-            log_common = min(log(exam.n_items) - ratio / DISCOUNT, 0)
+            log_common = min(log(exam.n_items) - ratio / _DISCOUNT, 0)
             yield Block(int(room), first, stop, shared, holders, len(members), log_common)
 
 
@@ -128,15 +128,19 @@ class _People(NamedTuple):
         )
         skill = np.log((right + 1) / (tried - right + 1))
         offsets = (skill - skill.mean())[:, None] * self.right[holds.argmax(), first:stop]
+        offsets += np.log((self.same.sum() + 1) / ((self.answered & ~self.same).sum() + 1))
         counts = np.array([holds.sum(), people - holds.sum()])
         given = _log_likelihood(same, answered & ~holds[:, None], offsets)
         given += xlogy(counts, counts / people).sum()
         ratio = given - _log_likelihood(same, answered, offsets)
-        return float(ratio * min(1, _MOST_COUNTED / people))
+        return float(ratio.min() * min(1, _MOST_COUNTED / people))
 
 
-def _log_likelihood(same: Mask, counted: Mask, offsets: Floats) -> float:
-    """With each item's level fitted, and the cost of fitting it."""
+def _log_likelihood(same: Mask, counted: Mask, offsets: Floats) -> Floats:
+    """With each item's level fitted: without the cost of fitting it, and with.
+
+    The first favours fitting fewer people, and the second takes very easy items for a surprise.
+    """
     levels = np.zeros(same.shape[1])
     for _ in range(6):
         chances = expit(levels + offsets)
@@ -145,4 +149,4 @@ def _log_likelihood(same: Mask, counted: Mask, offsets: Floats) -> float:
             (((same - chances) * counted).sum(axis=0) - levels / 4) / information, -2, 2
         )
     terms = log_expit(np.where(same, 1, -1) * (levels + offsets)) * counted
-    return float(terms.sum() - (levels**2 / 8 + np.log(4 * information) / 2).sum())
+    return terms.sum() - np.array([0, (levels**2 / 8 + np.log(4 * information) / 2).sum()])

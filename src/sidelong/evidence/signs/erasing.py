@@ -8,9 +8,10 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from sidelong.compute.pairs import Rows
 from sidelong.evidence.context import Paper
 from sidelong.evidence.signs.common import Sign, either, log_common
-from sidelong.models.model import Model
+from sidelong.models.model import Floats, Model
 from sidelong.statistics.erasures import Erasures
 
 _FIELDS = ("changed", "wrong_to_right", "expected", "variance")
@@ -48,30 +49,39 @@ def in_erasures(
     return signs, tables
 
 
-def _by_room(found: Erasures, room: np.ndarray) -> pl.DataFrame:
-    """Honest changes mostly mend, so a room is held against the other rooms and not the model."""
-    inside = room >= 0
-    people = np.bincount(room[inside])
-    changed, count, expected = (
-        np.bincount(room[inside], getattr(found, name)[inside]) for name in _FIELDS[:3]
-    )
-    mending = np.quantile((count - expected) / np.maximum(changed, 1), 0.5, method="lower")
-    index = replace(found, expected=found.expected + max(mending, 0) * found.changed)
-    usual = np.quantile(count / people, 0.5, method="lower")
-    spread = np.sqrt(np.mean((found.wrong_to_right[inside] - (count / people)[room[inside]]) ** 2))
-    excess = (count - usual * people) / (max(spread, 0.5) * np.sqrt(people))
-    # An ordinary room or two more, so that one of very few is not its own measure.
-    rarities = [
-        log_common(each, np.append(each, [0, 0]), standard=True)
-        for each in (index.group_index(room), excess)
-    ]
+def _by_room(found: Erasures, room: Rows) -> pl.DataFrame:
+    people, changed, count, expected = _totals(found, room)
+    # One person is not a room, so each room is judged without whoever mended most.
+    order = np.lexsort((-found.wrong_to_right, room))
+    rest = np.ones(len(room), dtype=np.bool_)
+    rest[order[np.unique(room[order], return_index=True)[1]]] = False
+    rarity = _against_others(Erasures(*(getattr(found, name) * rest for name in _FIELDS)), room)
     return pl.DataFrame(
         {
-            "people": people,
+            "people": people.astype(np.int64),
             "changed": changed.astype(np.int64),
             "wrong_to_right": count.astype(np.int64),
             "expected": expected,
             "index": pl.Series(found.group_index(room)).fill_nan(None),
-            "how_common": np.exp(np.maximum(either(*rarities), -690)),
+            "how_common": np.maximum(np.exp(rarity), 1e-300),
         }
     )
+
+
+def _against_others(found: Erasures, room: Rows) -> Floats:
+    """Honest changes mostly mend, so a room is held against the other rooms and not the model."""
+    people, changed, count, expected = _totals(found, room)
+    mending = np.quantile((count - expected) / np.maximum(changed, 1), 0.5, method="lower")
+    index = replace(found, expected=found.expected + max(mending, 0) * found.changed)
+    usual = np.quantile(count / people, 0.5, method="lower")
+    spread = (found.wrong_to_right - (count / people)[room])[room >= 0].std()
+    excess = (count - usual * people) / (max(spread, 0.5) * np.sqrt(people))
+    # Two ordinary rooms more, so that one of very few is not its own measure.
+    deviates = index.group_index(room), excess
+    return either(*(log_common(x, np.append(x, [0, 0]), standard=True) for x in deviates))
+
+
+def _totals(found: Erasures, room: Rows) -> list[np.ndarray]:
+    """Each room's people, changes, changes to right, and those expected."""
+    columns = np.ones(len(room)), found.changed, found.wrong_to_right, found.expected
+    return [np.bincount(room[room >= 0], each[room >= 0]) for each in columns]

@@ -22,8 +22,8 @@ def in_report(found: Findings) -> Section | None:
 
 def _shared_blocks(tables: dict[str, pl.DataFrame]) -> Iterator[Block]:
     if "blocks" in tables:
-        blocks = tables["blocks"].group_by("exam", "version", "centre", maintain_order=True)
-        blocks = blocks.agg("item", pl.first("holders", "people"))
+        rooms = tables["blocks"].group_by("exam", "version", "centre", maintain_order=True)
+        blocks = rooms.agg("item", pl.first("holders", "people"))
         rows = [
             [
                 Cell(words.paper(exam, version)),

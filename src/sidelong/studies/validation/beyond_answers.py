@@ -11,7 +11,6 @@ from sidelong.data.course import Course
 from sidelong.data.exam import BLANK, Exam
 from sidelong.decide.findings import Settings
 from sidelong.decide.run import run_screening
-from sidelong.engine.search import Engine
 from sidelong.evidence.context import Extras
 from sidelong.simulation.planting import random_pairs
 from sidelong.simulation.posted import SHEETS, hand_in, posted_sheet
@@ -89,7 +88,7 @@ def posted_honest(base: Base, kind: str, rng: np.random.Generator) -> Counts:
 def review_reasons(base: Base, _: str, rng: np.random.Generator) -> Counts:
     """How many of 200 honest people are listed, and how many reasons are called rare."""
     exam = _some_of(base.timed or base.exam, 200, rng)
-    found = run_screening(Course.of_one(exam), Settings(), Engine(ONE_THREAD))
+    found = run_screening(Course.of_one(exam), Settings(), ONE_THREAD)
     reasons = found.details["review"].filter(pl.col("how_common").is_not_null())
     listed = found.people["review_rank"].count()
     yield {
