@@ -20,7 +20,7 @@ from sidelong.evidence.haste import haste
 from sidelong.evidence.keeping_time import KeepingTime
 from sidelong.models.timing import Screens, Timing
 from sidelong.simulation import plant_copying, plant_leak
-from sidelong.simulation.times import plant_in_step, with_times
+from sidelong.simulation.times import hurried, plant_in_step, with_times
 
 NINE = datetime(2026, 3, 2, 9)
 
@@ -143,8 +143,7 @@ def test_times_that_show_nothing_take_no_alpha_or_flag_nobody(honest, damage):
 def test_haste_on_a_leak_strengthens_its_holders(honest):
     rng = np.random.default_rng(3)
     planted = plant_leak(honest, people=0.1, items=0.4, wrong=0.3, rng=rng)
-    times = honest.times.copy()
-    times[planted.copiers] *= np.where(planted.copied, np.float32(0.3), 1)
+    times = hurried(planted, 0.3).times
     hasty, calm = (
         sidelong.screen(replace(planted.exam, times=each), 0.05).people.filter("flagged")
         for each in (times, honest.times)

@@ -47,3 +47,13 @@ def plant_in_step(
     changed = (answers[copiers] != exam.answers[copiers]).sum(axis=1)
     after = replace(exam, answers=answers, times=times)
     return Planted(after, copiers, sources, copied, changed, "scattered")
+
+
+def hurried(planted: Planted, share: float) -> Exam:
+    """The exam with each copier taking this share of their time on the screens that they copied."""
+    assert planted.exam.times is not None
+    times = planted.exam.times.copy()
+    screens = Screens.of(times)
+    copied = (screens.total(planted.copied) > 0)[:, screens.of_item]
+    times[planted.copiers] *= np.where(copied, np.float32(share), 1)
+    return replace(planted.exam, times=times)

@@ -12,9 +12,9 @@ from sidelong.data.exam import BLANK, Exam
 from sidelong.decide.findings import Settings
 from sidelong.decide.run import run_screening
 from sidelong.evidence.context import Extras
-from sidelong.simulation.planting import random_pairs
+from sidelong.simulation.planting import plant_leak, random_pairs
 from sidelong.simulation.posted import SHEETS, hand_in, posted_sheet
-from sidelong.simulation.times import plant_in_step
+from sidelong.simulation.times import hurried, plant_in_step
 from sidelong.studies.validation.bases import Base
 from sidelong.studies.validation.methods import ALPHA, ONE_THREAD, flags_of
 from sidelong.studies.validation.trials import Counts
@@ -44,6 +44,24 @@ def copying_in_step(base: Base, copying: str, rng: np.random.Generator) -> Count
     found = {name: set(flags.select("a", "b").rows()) for name, flags in _both_ways(exam).items()}
     caught = {name: len(planted & flagged) for name, flagged in found.items()}
     yield {"pairs": len(planted), **caught, "others_with_times": len(found["with_times"] - planted)}
+
+
+def hasty_leak(base: Base, _: str, rng: np.random.Generator) -> Counts:
+    """One in twenty holds a key to a fifth of the items, a quarter wrong, in 40% of the time."""
+    if base.timed is None:
+        return
+    exam = _some_of(base.timed, _AMONG, rng)
+    exam = exam.take_items(np.arange(exam.n_items)[-_ITEMS:])
+    planted = plant_leak(exam, people=0.05, items=0.2, wrong=0.25, rng=rng)
+    holders, counts = planted.copiers, {}
+    for name, flags in _both_ways(hurried(planted, 0.4)).items():
+        flagged = np.union1d(flags["a"], flags["b"])
+        counts[name] = np.isin(flagged, holders).sum()
+    yield {
+        "holders": len(holders),
+        **counts,
+        "others_with_times": len(np.setdiff1d(flagged, holders)),
+    }
 
 
 def honest_classes(base: Base, _: str, rng: np.random.Generator) -> Counts:
