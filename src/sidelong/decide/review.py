@@ -26,6 +26,7 @@ ODDITIES = (
 _USUAL_WEIGHT = 0.05
 _WEIGHTS = {
     **dict.fromkeys(ODDITIES, 0.005),
+    **dict.fromkeys(("gain", "gain_unkeyed", "gain_in_time"), 0.025),  # two signs of one cause
     "near_pair": 0.025,  # one of the two may be only the source
     "fast": 0.2,  # it is measured against everybody, so cheats make each other look common
 }
