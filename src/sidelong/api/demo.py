@@ -41,7 +41,7 @@ def demo(folder: Path | str = "sidelong-demo", *, progress: Progress | None = No
     folder = Path(folder)
     check_writable(folder, FILES)
     check_writable(folder / COURSE_RESULTS, FILES)
-    write_files(folder, _class_files() | _course_files(), kind="demo class")
+    write_files(folder, class_files() | course_files(), kind="demo class")
     exam = read(folder / "responses.csv", key=folder / "key.csv")
     result = screen(exam, seats=folder / "seats.csv", progress=progress)
     result.save(folder)
@@ -49,7 +49,7 @@ def demo(folder: Path | str = "sidelong-demo", *, progress: Progress | None = No
     return result
 
 
-def _class_files() -> dict[str, pl.DataFrame]:
+def class_files() -> dict[str, pl.DataFrame]:
     room, row, seat = np.indices((len(_ROOMS), _ROWS, _SEATS)).reshape(3, -1)
     rng = np.random.default_rng(_SEED)
     ids = pl.Series("id", [f"S{number + 101}" for number in rng.permutation(len(room))])
@@ -68,7 +68,7 @@ def _class_files() -> dict[str, pl.DataFrame]:
     }
 
 
-def _course_files() -> dict[str, pl.DataFrame]:
+def course_files() -> dict[str, pl.DataFrame]:
     rng, files, truth = np.random.default_rng(_SEED), {}, []
     term = simulate(people=_STUDENTS, items=_QUIZZES * _QUIZ_ITEMS, seed=_SEED).exam
     term = replace(term, ids=pl.Series("id", [f"C{n + 101}" for n in range(_STUDENTS)]))

@@ -35,8 +35,8 @@ def find_files(paths: Sequence[Path]) -> tuple[dict[str, Any], list[Note]]:
     """The recipe for these files and folders, and notes on files that were passed over."""
     found = [file for path in paths if path.is_dir() for file in _files_in(path)]
     named = [file for path in paths for file in (_files_in(path) if path.is_dir() else [path])]
-    passed_over = {file for file in found if not _may_hold_answers(file)}
-    answers = [file for file in named if file not in passed_over and not _side_of(file)]
+    passed_over = {file for file in found if not may_hold_answers(file)}
+    answers = [file for file in named if file not in passed_over and not side_of(file)]
     if not answers:
         raise SidelongError("course.no_answers", places=list(paths))
     recipe: dict[str, Any] = {}
@@ -44,7 +44,7 @@ def find_files(paths: Sequence[Path]) -> tuple[dict[str, Any], list[Note]]:
     beside = {each.parent for each in answers if each.parent.is_dir()}
     around = (file for folder in sorted(beside) for file in _listed(folder))
     for file in dict.fromkeys([*named, *around]):
-        if not (side := _side_of(file)):
+        if not (side := side_of(file)):
             continue
         name, option = side
         here = [each for each in exams if each["file"].parent == file.parent]
@@ -81,13 +81,13 @@ def exam_stem(file: Path) -> str:
 def _attach(owner: dict[str, Any], option: str, file: Path, *, own: bool) -> None:
     """A file that is named after the exam goes before one for its whole folder."""
     earlier = owner.get(option)
-    if earlier is None or (own and _side_of(earlier) == ("", option)):
+    if earlier is None or (own and side_of(earlier) == ("", option)):
         owner[option] = file
-    elif own == (_side_of(earlier) != ("", option)) and not earlier.samefile(file):
+    elif own == (side_of(earlier) != ("", option)) and not earlier.samefile(file):
         raise SidelongError("course.two_side_files", places=[earlier, file])
 
 
-def _side_of(file: Path) -> tuple[str, str] | None:
+def side_of(file: Path) -> tuple[str, str] | None:
     """The name of the exam that a side file belongs to, which may be empty, and its option."""
     if file.suffix.lower() in (*_TABLES, ".json"):
         words = re.sub(r"\banswer key\b", "key", _words(file))
@@ -101,7 +101,7 @@ def _words(file: Path) -> str:
     return re.sub(r"[\s_.-]+", " ", file.stem.casefold()).strip()
 
 
-def _may_hold_answers(file: Path) -> bool:
+def may_hold_answers(file: Path) -> bool:
     return file.suffix.lower() in _TABLES and _words(file) not in _PROSE
 
 

@@ -29,7 +29,8 @@ class Base(NamedTuple):
 
 
 def simulated_base() -> Base:
-    return Base("simulated", simulate(people=5_000, items=60, seed=0).exam, (*USES, "generated"))
+    exam = simulate(people=5_000, items=60, seed=0).exam
+    return Base("simulated", exam, (*USES, "generated", "courses"))
 
 
 def real_bases(folder: Path, plan: Path | None) -> list[Base]:

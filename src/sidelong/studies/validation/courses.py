@@ -136,7 +136,9 @@ def with_wrong_ideas(quiz: Exam, firsts: Rows, items: int, rng: np.random.Genera
 
 
 def _quizzes(base: Base, people: int, rng: np.random.Generator) -> list[Exam]:
-    """Eight of twelve items in a row, or none if the exam is too short for that."""
+    """Eight of twelve items in a row, or none if a real exam is too short for that."""
+    if "generated" in base.uses:
+        return cut(generated("3PL", people, _QUIZZES * _ITEMS, 4, rng), _QUIZZES)
     if (spare := base.exam.n_items - _QUIZZES * _ITEMS) < 0:
         return []
     items = rng.integers(spare + 1) + np.arange(_QUIZZES * _ITEMS)

@@ -140,6 +140,12 @@ TABLES = {
         "whole",
         lambda _: 0,
     ),
+    "times_leak": Trials(
+        "Hasty holders of a leaked key flagged, without and with times",
+        beyond_answers.hasty_leak,
+        "classes",
+        lambda _: 12,
+    ),
     "posted_catch": Trials(
         "Users of a posted sheet flagged at alpha 0.05",
         beyond_answers.posted_users,
