@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from sidelong.api.comparison import Comparison
-from sidelong.api.screen import as_course
+from sidelong.api.screen import _with_extras, as_course
 from sidelong.compute.blocks import Progress, Scheduler
 from sidelong.data.course import Course
 from sidelong.data.errors import SidelongError
@@ -20,6 +20,7 @@ from sidelong.decide.findings import Settings
 from sidelong.decide.parts import FEWEST_PEOPLE
 from sidelong.decide.run import PairVerdict, pair_verdict
 from sidelong.engine.search import Engine
+from sidelong.evidence.context import Extras
 from sidelong.models import Model
 from sidelong.models.choosing import ModelChoice, model_for
 from sidelong.readers.course import seated
@@ -53,6 +54,7 @@ def compare(
     *,
     group: str | None = None,
     seats: Any = None,
+    posted: Any = None,
     abilities: ArrayLike | None = None,
     recoding: str = "score",
     key_first: bool = True,
@@ -71,7 +73,7 @@ def compare(
         ignores the order.
     model : for the published indices: a `Model`, a model file, or a kind to fit. By default the
         nominal model is fitted. Under a right/wrong model any two wrong answers match.
-    group, seats : as in `screen`. They change the chance after searching all pairs.
+    group, seats, posted : as in `screen`. They change the chance after searching all pairs.
     abilities : one a person, in place of maximum likelihood on [-4, 4].
     recoding, key_first, variance : of the kappa test; see docs/kappa-paper.md.
 
@@ -85,6 +87,7 @@ def compare(
     """
     engine = Engine(Scheduler(threads, progress=progress))
     course = as_course(exam) if seats is None else seated(as_course(exam), seats)
+    course, extras = _with_extras(course, None, posted, None)
     people = pl.DataFrame({"id": course.ids, "name": roll.names_of(course)})
     a, b = (roll.row_of(people, str(typed)) for typed in (copier_id, source_id))
     if a == b:
@@ -103,7 +106,7 @@ def compare(
         group=group or course.recipe.get("group"),
         within_groups=course.recipe.get("within_groups", False),
     )
-    verdict, notes = _verdict(course, (a, b), sat, settings, engine)
+    verdict, notes = _verdict(course, (a, b), sat, settings, engine, extras)
     if all(each.keys is None for each in course.exams):
         notes.append(Note("cases.no_key"))
     notes += [*published.notes, *course.notes, *(note for each, *_ in sat for note in each.notes)]
@@ -127,13 +130,14 @@ def _verdict(
     sat: list[tuple[Exam, int, int]],
     settings: Settings,
     engine: Engine,
+    extras: Extras,
 ) -> tuple[PairVerdict | None, list[str]]:
     """What a screening says of the two, or why it would pass over them."""
     reasons = [_passed_over(*each) for each in sat]
     if reasons[0] and all(reasons):
         return None, [reasons[0]]
     try:
-        verdict = pair_verdict(course, *pair, settings, engine)
+        verdict = pair_verdict(course, *pair, settings, engine, extras)
     except SidelongError as error:
         if error.note.code != "screening.pair_not_compared":
             raise

@@ -48,7 +48,12 @@ def _show_flags(found: Findings) -> None:
             [
                 lead.who + (f"\n{lead.where}" if lead.where else ""),
                 lead.what,
-                f"{lead.whose}: {words.one_in(lead.chance, among)}",
+                f"{lead.whose}: {words.one_in(lead.chance, among)}"
+                + (
+                    f"\nits most alike pair: {words.one_in(p, among)}"
+                    if (p := lead.strongest_pair)
+                    else ""
+                ),
             ]
             for lead in overview.leads(found, _MOST_SHOWN)
         ),

@@ -174,6 +174,8 @@ class Aliases:
         role = _column_roles().get(name)
         if role == "option" and len(note.items) == 1 and isinstance(value, str):
             return self._codes.option(note.items[0], value) or HIDDEN
+        if role == "version" and isinstance(value, list | tuple):
+            return [self._codes.label(role, str(each)) for each in value]
         if role in ("version", "exam", "place") and isinstance(value, str) and not _is_data(value):
             return self._codes.label(role, value)
         return self._hide(value)

@@ -205,9 +205,10 @@ def _on_wrong(pairs: list[SideBySide]) -> Iterator[str]:
     rare = sorted((row for pair in pairs for row in pair.rarities), key=lambda row: row.share)
     if rare and rare[0].others:
         what = counted(len(rare), "wrong answer") if keyed else "some rare ones"
+        others = rare[0].others if rare[0].share else f"none{rare[0].others[1:]}"
         yield (
             f"A match counts for more the fewer people gave that answer. The two share {what}; the "
-            f"rarest was given by {rare[0].others} other people."
+            f"rarest was given by {others} other people."
         )
     elif keyed and not rare:
         yield "None of them is wrong. The weight lies in right answers that few such people gave."

@@ -38,6 +38,7 @@ class Lead(NamedTuple):
     where: str
     chance: float
     whose: str  # what the chance is that of
+    strongest_pair: float | None = None  # in a group, if it is rarer than the group
 
 
 def flagged_pairs(found: Findings) -> pl.DataFrame:
@@ -92,7 +93,8 @@ def leads(found: Findings, most: int) -> Iterator[Lead]:
         chance = (
             (own, whose) if shared is None or kind not in words.LINKED else (shared, "the group")
         )
-        yield Lead(members, None, who, what, where, *chance)
+        rarer = own is not None and own < chance[0] and chance[0] > words.RAREST
+        yield Lead(members, None, who, what, where, *chance, own if rarer else None)
 
 
 def _agreement(pair: dict[str, Any]) -> str:

@@ -59,9 +59,15 @@ class Provenance:
 
 
 def read_options(course: Course) -> dict[str, Any]:
-    """The reading options that every exam was given."""
+    """The reading options that every exam was given, and one exam's typed sheet and items."""
     first, *others = (dict(exam.read_with) for exam in course.exams)
-    return {name: at for name, at in first.items() if all(o.get(name) == at for o in others)}
+    options = {name: at for name, at in first.items() if all(o.get(name) == at for o in others)}
+    roles = {source.role.replace(" ", "_") for source in course.sources}
+    for name in sorted({"posted", "suspect_items"} - roles) if not others else ():
+        for typed in course.recipe.get(name, {}).values():
+            if isinstance(typed, str | list | tuple):
+                options[name] = typed if isinstance(typed, str) else ",".join(map(str, typed))
+    return options
 
 
 def inputs_of(sources: Iterable[Source]) -> list[dict[str, str]]:

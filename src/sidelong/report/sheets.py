@@ -15,6 +15,8 @@ SAME_RIGHT, SAME_WRONG, SAME = "same right", "same wrong", "same"
 DIFFERENT, NOT_COMPARED = "different", "not compared"
 _NO_ANSWER = {DOUBLE_MARK: "double mark", NOT_SHOWN: "not shown"}
 
+Paper = dict[int, tuple[str | None, list[str]]]
+
 
 class Answers(NamedTuple):
     """One item on two sheets."""
@@ -93,7 +95,7 @@ class VersionSheets:
                 rows.append(self._answers(item, own, mark, gave, int((theirs >= 0).sum())))
         return rows, counts
 
-    def printed(self, person: int) -> dict[int, tuple[str | None, list[str]]]:
+    def printed(self, person: int) -> Paper:
         """For each line of the person's own paper, the letter marked and the right ones."""
         exam, booklets, lines = self.exam, self.exam.booklets, {}
         for line, item in enumerate(self._order(person)):
@@ -144,18 +146,26 @@ class VersionSheets:
         return SAME_RIGHT if self.exam.options[item][first] in self._keys[item] else SAME_WRONG
 
 
-def by_printed_position(
-    one: VersionSheets, first: int, other: VersionSheets, second: int
-) -> list[Answers]:
-    """Two papers place by place. The key is the first's, a stroke, and the second's."""
-    rows, papers = [], (one.printed(first), other.printed(second))
-    for line in sorted(papers[0].keys() & papers[1].keys() - {-1}):
-        (mine, my_key), (theirs, their_key) = (paper[line] for paper in papers)
-        name = str(line + 1) if one.exam.booklets else one.exam.items[line]
-        agreement = (
-            NOT_COMPARED if None in (mine, theirs) else SAME if mine == theirs else DIFFERENT
-        )
+class Slip(NamedTuple):
+    """From a line on, counted from 0, one of two sheets is read one line further down."""
+
+    start: int = 0
+    first: int = 0
+    second: int = 0
+
+
+def by_printed_position(papers: Sequence[Paper], names: Sequence[str], slip: Slip) -> list[Answers]:
+    """Two papers line by line. The key is the first's, a stroke, and the second's."""
+    rows = []
+    for line in sorted(papers[0].keys() | papers[1].keys()):
+        lines = [line + down * (line >= slip.start) for down in slip[1:]]
+        if line < 0 or lines[0] not in papers[0] or lines[1] not in papers[1]:
+            continue
+        (mine, my_key), (theirs, their_key) = papers[0][lines[0]], papers[1][lines[1]]
+        same = SAME if mine == theirs else DIFFERENT
+        agreement = NOT_COMPARED if None in (mine, theirs) else same
         key = f"{'|'.join(my_key)}/{'|'.join(their_key)}" if my_key or their_key else None
+        name = names[lines[0]] if names else str(lines[0] + 1)
         rows.append(Answers(name, key, mine, theirs, agreement, None, 0, 0))
     return rows
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -22,6 +22,7 @@ from sidelong.report.sheets import (
     SAME_RIGHT,
     SAME_WRONG,
     Answers,
+    Slip,
     by_printed_position,
     runs_of_matches,
 )
@@ -225,12 +226,34 @@ def pair_sheets(case: Case) -> list[SideBySide]:
         first, second = firsts[number], seconds[number]
         printed = first.sheets is not second.sheets or as_printed
         if printed:
-            answers = by_printed_position(first.sheets, first.place, second.sheets, second.place)
+            answers = _as_printed(case, first, second)
         else:
             answers = first.sheets.side_by_side(first.place, second.place)
             answers = [each for each in answers if not each.first == each.second == "not shown"]
         shown.append(SideBySide(case, first.exam, answers, (first, second), printed))
     return shown
+
+
+def _as_printed(case: Case, first: Sheet, second: Sheet) -> list[Answers]:
+    """Line by line, or a line out where the evidence says that one sheet is."""
+    papers = [each.sheets.printed(each.place) for each in (first, second)]
+    names = () if first.exam.booklets else first.exam.items
+    for row in _slips(case, name_in(case.course, first.exam)):
+        downs = [row[f"lines_down_{end}"] for end in ("ab" if row["id_a"] == case.ids[0] else "ba")]
+        # The slip's line is that of one of the two sheets, and the count tells which.
+        for start in (row["out_from_line"] - 1, row["out_from_line"] - 2):
+            answers = by_printed_position(papers, names, Slip(start, *downs))
+            if sum(each.agreement == SAME for each in answers) == row["matches"]:
+                return answers
+    return by_printed_position(papers, names, Slip())
+
+
+def _slips(case: Case, exam: str | None) -> list[dict[str, Any]]:
+    if "printed_letters" not in case.tables:
+        return []
+    both = pl.col("id_a").is_in(case.ids) & pl.col("id_b").is_in(case.ids)
+    table = case.tables["printed_letters"].filter(both, pl.col("exam").eq_missing(exam))
+    return table.drop_nulls("out_from_line").rows(named=True)
 
 
 def group_sheets(case: Case, shared: pl.DataFrame) -> Iterator[SideBySide]:

@@ -38,6 +38,9 @@ def command(
     seats: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Where people sat, as in screen.")
     ] = None,
+    posted: Annotated[
+        list[str] | None, typer.Option(metavar="FILE", help="A posted sheet, as in screen.")
+    ] = None,
     roster: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Each person's ids, as in screen.")
     ] = None,
@@ -86,6 +89,7 @@ def command(
             source,
             model,
             group=group,
+            posted=posted or None,
             recoding=recoding.strip().lower(),
             key_first=key_first,
             variance=variance.strip().lower(),
