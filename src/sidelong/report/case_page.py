@@ -12,12 +12,12 @@ from markupsafe import Markup
 from sidelong.data.notes import Note
 from sidelong.report import diagrams, grounds, words
 from sidelong.report.addresses import Addresses
-from sidelong.report.cases import Case, version_of
+from sidelong.report.cases import Case, recorded_version, version_of
 from sidelong.report.crowds import crowds
 from sidelong.report.explanations import explanations
 from sidelong.report.pages import Cell, Table, chance_cell, render
 from sidelong.report.sections import IN_CASE
-from sidelong.report.side_by_side import group_sheets, pair_sheets
+from sidelong.report.side_by_side import expected_matches, group_sheets, pair_sheets
 from sidelong.statistics.pairs import INDICES
 from sidelong.wording.counting import counted, people
 
@@ -65,6 +65,7 @@ def case_body(
         remarks=[*remarks, *grounds.refiled(case)],
         grounds=list(grounds.rests_on(case, pairs, sheets)),
         pairs=pairs,
+        expected=expected_matches(case, pairs),
         crowds=crowds(pairs),
         shared=[] if pairs else sheets,
         members=_members(case, addresses) if of_group else None,
@@ -125,7 +126,9 @@ def _person(case: Case, id_: str) -> tuple[str, list[str]]:
     elif sheets:
         exam, row, *_ = sheets[0]
         if exam.filing is not None or exam.version is not None:
-            facts.append(words.paper(None, version_of(sheets[0])))
+            weighed, recorded = version_of(sheets[0]), recorded_version(sheets[0])
+            other = f" (on record: {recorded or 'none'})" if recorded != weighed else ""
+            facts.append(words.paper(None, weighed) + other)
         if exam.seats is not None and case.names(id_):
             places = exam.seats.select("room", "row", "seat").row(row, named=True)
             facts.append(", ".join(f"{k} {at}" for k, at in places.items() if at not in (None, "")))

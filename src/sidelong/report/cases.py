@@ -32,6 +32,7 @@ class Link(NamedTuple):
     log10_p: float
     kind: str
     rests_on: str  # the pair's own evidence, whatever its kind
+    both_answered: int
     expected_matches: float | None
     placement: str | None = None
     number: int | None = None  # among a screening's flagged pairs
@@ -67,6 +68,11 @@ def version_of(sheet: Sheet) -> str | None:
     if exam.filing is not None:
         return exam.filing["version"][row]
     return None if exam.version is None else exam.version_names[exam.version[row]]
+
+
+def recorded_version(sheet: Sheet) -> str | None:
+    filing = sheet.exam.filing
+    return version_of(sheet) if filing is None else filing["recorded_version"][sheet.row]
 
 
 @dataclass(frozen=True, eq=False)

@@ -25,6 +25,7 @@ def explanations(case: Case, sheets: list[SideBySide]) -> list[Explanation]:
     return [
         *_allowed_for(case),
         *_key(case, sheets),
+        *_versions(case),
         *_scanned_twice(pairs),
         *_teams(case),
         *_places(case, pairs),
@@ -45,6 +46,8 @@ def explanations(case: Case, sheets: list[SideBySide]) -> list[Explanation]:
 def _allowed_for(case: Case) -> Iterator[Explanation]:
     if case.group is not None:
         searched = counted(case.records.pairs_compared, "pair")
+        if case.alone:
+            searched = counted(len(case.course.ids), "sheet")
         yield Explanation(True, "Coincidence", f"The chance allows for searching {searched}.")
     if case.records.settings.decide_by:
         yield Explanation(False, "The same way of guessing", "The index does not allow for it.")
@@ -81,6 +84,12 @@ def _key(case: Case, sheets: list[SideBySide]) -> Iterator[Explanation]:
             "No shared wrong answer is on an item whose key looks wrong from everybody's answers."
         )
         yield Explanation(True, title, text)
+
+
+def _versions(case: Case) -> Iterator[Explanation]:
+    if any(exam.filing is not None and exam.keys is not None for exam in case.course.exams):
+        text = "Each sheet was held against the key of every version."
+        yield Explanation(True, "The wrong version on record", text)
 
 
 def _scanned_twice(pairs: list[SideBySide]) -> Iterator[Explanation]:

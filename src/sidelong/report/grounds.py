@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sidelong.report import words
-from sidelong.report.cases import Case
+from sidelong.report.cases import Case, recorded_version
 from sidelong.report.sheets import SAME_WRONG
 from sidelong.report.side_by_side import LATER_ATTEMPT, SideBySide
 from sidelong.statistics.pairs import INDICES
@@ -160,10 +160,11 @@ def rests_on(case: Case, pairs: list[SideBySide], shared: list[SideBySide]) -> I
     elif link.kind in INDICES:
         yield f"{same}. The published index {INDICES[link.kind].title} decided."
     elif all(pair.printed for pair in pairs):
+        if any(len({*map(recorded_version, pair.sheets)}) > 1 for pair in pairs):
+            yield "The two are on record with different versions, whose questions differ by line."
         yield (
-            "The two had different versions, so the same place on their sheets is a different "
-            f"question. Yet they marked the same printed letter at {matches} of the {compared} "
-            "places that both filled in. It is those letters that count."
+            f"They marked the same printed letter on {matches} of the {compared} lines that both "
+            "filled in. It is those letters that count."
         )
         yield from _on_run(pairs, least=10)
     elif link.rests_on == "run" and matches < compared:
@@ -174,8 +175,10 @@ def rests_on(case: Case, pairs: list[SideBySide], shared: list[SideBySide]) -> I
         yield from _on_wrong(pairs)
     if link.kind == "times":
         yield "The two also spent alike times on those items, and that adds to the evidence."
-    if len(pairs) > 1:
-        yield f"The evidence is added up over the {len(pairs)} exams that both sat."
+    if len(pairs) > 1 and link.rests_on == "course":
+        yield f"The evidence is gathered over the {len(pairs)} exams that both sat."
+    elif len(pairs) > 1:
+        yield f"These counts cover {len(pairs)} exams, but the chance rests on the strongest alone."
     if shared and len(case.subjects) == 1 and (chance := _chances(case)[1]) is not None:
         among = f"{words.unit(len(case.course.exams))}s"
         yield f"Apart from this pair, the sheet fits a group that is {words.one_in(chance, among)}."

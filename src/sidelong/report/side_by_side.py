@@ -14,7 +14,7 @@ import polars as pl
 from sidelong.data.exam import BLANK, Exam
 from sidelong.decide.parts import name_in
 from sidelong.report import words
-from sidelong.report.cases import Case, Sheet
+from sidelong.report.cases import Case, Sheet, recorded_version, version_of
 from sidelong.report.sheets import (
     DIFFERENT,
     NOT_COMPARED,
@@ -109,6 +109,10 @@ class SideBySide:
     @property
     def keyed(self) -> bool:
         return self.exam.keys is not None
+
+    @property
+    def shows_key(self) -> bool:
+        return self.shows_answers and any(each.key for each in self.answers)
 
     @property
     def counted(self) -> bool:
@@ -215,6 +219,16 @@ class SideBySide:
         return str(answers.others) if self.counted else words.percent(answers.share)
 
 
+def expected_matches(case: Case, pairs: list[SideBySide]) -> float | None:
+    """Unknown where the verdict speaks of fewer items than are shown, as of one exam of many."""
+    link = case.link
+    return (
+        link.expected_matches
+        if link and link.both_answered == sum(p.compared for p in pairs)
+        else None
+    )
+
+
 def pair_sheets(case: Case) -> list[SideBySide]:
     """The case's two people, in each exam that both sat."""
     if len(case.ids) != 2 or (case.link and case.link.kind == LATER_ATTEMPT):
@@ -237,6 +251,9 @@ def pair_sheets(case: Case) -> list[SideBySide]:
 def _as_printed(case: Case, first: Sheet, second: Sheet) -> list[Answers]:
     """Line by line, or a line out where the evidence says that one sheet is."""
     papers = [each.sheets.printed(each.place) for each in (first, second)]
+    if any(version_of(each) != recorded_version(each) for each in (first, second)):
+        # Which key applies is then the very question.
+        papers = [{line: (mark, []) for line, (mark, _) in paper.items()} for paper in papers]
     names = () if first.exam.booklets else first.exam.items
     for row in _slips(case, name_in(case.course, first.exam)):
         downs = [row[f"lines_down_{end}"] for end in ("ab" if row["id_a"] == case.ids[0] else "ba")]

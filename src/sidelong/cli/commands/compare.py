@@ -116,7 +116,7 @@ def command(
 
 def _show_pair(result: Any) -> None:
     from sidelong.report import grounds
-    from sidelong.report.side_by_side import pair_sheets
+    from sidelong.report.side_by_side import expected_matches, pair_sheets
 
     case, verdict = result.case, result.verdict
     copier, source = map(case.title, case.ids)
@@ -125,12 +125,12 @@ def _show_pair(result: Any) -> None:
         say(f"\n{found.question}")
         say(f"  {found.chance}.", style="bold")
         say(" ".join(found.asides) + "\n")
-        for sentence in grounds.rests_on(case, pair_sheets(case), []):
+        pairs = pair_sheets(case)
+        for sentence in grounds.rests_on(case, pairs, []):
             say(sentence)
-        say(
-            f"Two people like these, working alone, match on about {verdict.expected_matches:.0f}. "
-            f"The longest run of matches is {verdict.longest_run}."
-        )
+        if (expected := expected_matches(case, pairs)) is not None:
+            say(f"Two people like these, working alone, match on about {expected:.0f}.")
+        say(f"The longest run of matches is {verdict.longest_run}.")
     else:
         say(f"Same answer on {result.matches} of the {result.compared} items that both answered.")
     for sentence in grounds.refiled(case):
