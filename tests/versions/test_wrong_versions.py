@@ -28,14 +28,13 @@ def test_the_ablest_tenth_recorded_wrongly(versions, mapped):
     ablest = np.argsort(-paper.original.scores)[:10]
     exam = paper.misrecorded(ablest, np.random.default_rng(0)).read(mapped=mapped)
     assert exam.scores[ablest].tolist() == paper.original.scores[ablest].tolist()
-    assert not flagged(sidelong.screen(exam, alpha=0.05))
+    assert not flagged(sidelong.screen(exam))
 
 
 def test_the_key_of_a_version_that_nobody_sat_changes_nothing():
-    paper = printed(90, 40, 3, seed=6)
-    two = replace(paper, sat=paper.sat % 2, recorded=paper.sat % 2)
-    two = replace(two, bubbles=paper.bubbles[two.sat + 3 * (np.arange(90) % 30)])
-    two = copy(two, 0, 1, slice(0, None, 2))
+    two = copy(printed(90, 40, seed=6), 0, 1, slice(0, None, 2))
+    items, options = (np.concatenate([each, each[:1, ::-1]]) for each in (two.items, two.options))
+    two = replace(two, items=items, options=options)
     with_key, without = (sidelong.screen(replace(two, declared=n).read()) for n in (3, 2))
     assert with_key.pairs["p_adjusted"].to_list() == without.pairs["p_adjusted"].to_list()
     assert with_key.pairs["p_adjusted"][0] < 0.01

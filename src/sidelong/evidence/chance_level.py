@@ -47,7 +47,7 @@ class ChanceLevel:
         expected = self.unknown_version.log_expected_among(members, self._log_guessed(members))
         return self.order_unknown or expected > _EXPLAINED
 
-    def floor(self, ratio: PairRatio, tail: Tail, a: Rows, b: Rows, seen: bool = False) -> Floats:
+    def floor(self, ratio: PairRatio, tail: Tail, a: Rows, b: Rows) -> Floats:
         """The least log p-value that each pair may have."""
         people = len(self._answers)
         floors = self.unknown_version.log_floor(a, b, people * (people - 1) // 2)
