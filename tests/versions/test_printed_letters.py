@@ -124,6 +124,16 @@ def test_others_who_know_the_sources_key_are_not_flagged():
     assert flagged(sidelong.screen(seated)) == {pair_of(exam, copier, masters[0])}
 
 
+def test_a_cut_list_keeps_the_true_source_and_names_no_other(monkeypatch):
+    paper = printed(seed=1)
+    masters, source = [1, 3, 5], at_rank(paper, 1, 0.3)
+    copiers = at_rank(paper, 0, 0.9), at_rank(paper, 0, 0.8)
+    paper.bubbles[masters] = ["ABCDE".index(letter) for letter in paper.keys["B"]]
+    exam = copy(copy(paper, copiers[0], masters[0], EVERY_OTHER), copiers[1], source, MOST).read()
+    monkeypatch.setattr("sidelong.engine.search.MOST_LINKS", 1)
+    assert flagged(sidelong.screen(exam)) == {pair_of(exam, copiers[1], source)}
+
+
 @pytest.mark.parametrize("hazard", [favourite_letters, marking_patterns])
 def test_habits_that_show_on_every_version_flag_nobody(hazard):
     exam = hazard(printed(seed=2).read(), np.random.default_rng(0))

@@ -16,6 +16,7 @@ import polars as pl
 
 from sidelong.compute.pairs import Links, Rows, Sets
 from sidelong.data.notes import Note
+from sidelong.engine import search as engine
 from sidelong.engine.comparisons import Comparisons
 from sidelong.evidence.agreement import Agreement
 from sidelong.evidence.baseline import Baseline
@@ -25,7 +26,7 @@ from sidelong.evidence.kinds import DESCRIPTION, PairEvidence, Weighed
 from sidelong.evidence.printed_counts import counts_of
 from sidelong.evidence.printed_ratio import PrintedRatio, Slip
 from sidelong.evidence.printed_sheets import PrintedSheets, has_versions
-from sidelong.evidence.printed_sources import Claims, Sources
+from sidelong.evidence.printed_sources import Claims, Sources, thinned
 from sidelong.evidence.printed_tuning import PRINTED
 from sidelong.evidence.printing import plain_sheets
 from sidelong.evidence.unknown_version import UnknownVersion
@@ -59,6 +60,7 @@ class PrintedLetters(PairEvidence):
         self, sheets: PrintedSheets, agreements: Sequence[Agreement], context: Context
     ) -> None:
         self.sheets, self._agreements, self._engine = sheets, agreements, context.engine
+        self._cut = False  # whether a search found more links than it could keep
         number = agreements[0].baseline.paper.number
         self.people = context.course.people[number][sheets.rows]
         # Two sheets may be of different versions unless both record and filing agree.
@@ -87,9 +89,12 @@ class PrintedLetters(PairEvidence):
             self._baseline.tail.level(log(expected / max(sets.pairs, 1))),
             Comparisons(len(person), exempt=exempt),
         )
-        a, b = self._distinct(person[found.a], person[found.b])
-        strength = np.logaddexp(self._ratio.copying(a, b), self._ratio.copying(b, a))
-        return Links(a, b, strength).take(np.argsort(-strength, kind="stable"))
+        if len(found.a) >= engine.MOST_LINKS:
+            self._cut, found = True, thinned(found, engine.MOST_LINKS)
+        a, b = np.sort(person[[found.a, found.b]], axis=0)
+        first = np.sort(np.unique(a * len(self.people) + b, return_index=True)[1])
+        links = Links(a, b, found.strength).take(first)
+        return links.take(self.comparisons.compared(links.a, links.b))
 
     def candidates(self) -> list[tuple[Rows, Rows]]:
         found, start = super().candidates(), 0
@@ -99,8 +104,9 @@ class PrintedLetters(PairEvidence):
         return found
 
     def weigh(self, a: Rows, b: Rows) -> Weighed:
-        claims = (Claims(*ends, self._ratio.copying(*ends)) for ends in ((a, b), (b, a)))
-        evidence = np.logaddexp(*map(self._sources.evidence, claims))
+        evidence = np.logaddexp(
+            *map(self._sources.evidence, (self._claim(a, b), self._claim(b, a)))
+        )
         people = len(self.people)
         floor = self._unknown_version.log_floor(a, b, people * (people - 1) // 2)
         log_p = np.maximum(self._baseline.log_p(evidence), floor)
@@ -128,11 +134,13 @@ class PrintedLetters(PairEvidence):
         return {"printed_letters": table}
 
     def notes(self) -> Iterator[Note]:
-        paper = self._baseline.paper
+        name = self._baseline.paper.exam_name
         for note in self._notes():
-            name = paper.exam_name
-            facts = {"people": note.people, "note": note, "exam": name}
-            yield Note("screening.of_exam", **facts) if name else note  # type: ignore[arg-type]
+            yield (
+                Note("screening.of_exam", people=note.people, note=note, exam=name)
+                if name
+                else note
+            )
 
     def _notes(self) -> Iterator[Note]:
         if Sets.one(self.searched_rows).pairs > _MOST_PAIRS_OUT_OF_LINE:
@@ -176,17 +184,36 @@ class PrintedLetters(PairEvidence):
     def _ratio(self) -> PrintedRatio:
         return PrintedRatio(self.sheets, self._baseline.ratio.rate)
 
-    def _distinct(self, a: Rows, b: Rows) -> tuple[Rows, Rows]:
-        codes = np.minimum(a, b) * len(self.people) + np.maximum(a, b)
-        return np.divmod(np.unique(codes[self.comparisons.compared(a, b)]), len(self.people))
-
     @cached_property
     def _claims(self) -> Claims:
-        """Every candidate pair, in both directions."""
-        a, b = self._distinct(*map(np.concatenate, zip(*self.candidates(), strict=True)))
-        copiers, sources = np.append(a, b), np.append(b, a)
+        """Every candidate pair in both directions, in order."""
+        a, b = map(np.concatenate, zip(*self.candidates(), strict=True))
+        a, b, people = *(end[self.comparisons.compared(a, b)] for end in (a, b)), len(self.people)
+        copiers, sources = np.divmod(np.unique([a * people + b, b * people + a]), people)
         return Claims(copiers, sources, self._ratio.copying(copiers, sources))
+
+    def _claim(self, copiers: Rows, sources: Rows) -> Claims:
+        known, people = self._claims, len(self.people)
+        codes = np.append(known.copiers * people + known.sources, people**2)
+        places = codes.searchsorted(copiers * people + sources)
+        new, evidence = (
+            codes[places] != copiers * people + sources,
+            np.append(known.evidence, 0)[places],
+        )
+        evidence[new] = self._ratio.copying(copiers[new], sources[new])
+        return Claims(copiers, sources, evidence)
 
     @cached_property
     def _sources(self) -> Sources:
-        return Sources.among(self._claims, self.comparisons)
+        """Where rivals were cut from the list, the ablest of their version stands in for them."""
+        sources, sheets = Sources.among(self._claims, self.comparisons), self.sheets
+        if not self._cut:
+            return sources
+        ranked = np.argsort(sheets.exam.scores[sheets.rows], kind="stable")
+        ablest = np.zeros(len(sheets.names), dtype=np.int64)
+        ablest[sheets.filed[ranked]] = ranked
+        copiers = np.unique(self._claims.copiers[self._claims.evidence > 0])
+        standing_in = self._ratio.copying(copiers, ablest[sheets.filed[sources.likeliest[copiers]]])
+        share = PRINTED.like_the_ablest * len(self.people) / self.comparisons.pairs
+        sources.unlisted[copiers] = standing_in + log(share)
+        return sources

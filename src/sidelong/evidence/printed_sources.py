@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sidelong.compute.pairs import Links
 from sidelong.engine.comparisons import Comparisons
 from sidelong.evidence.printed_ratio import NOTHING
 from sidelong.evidence.printed_tuning import PRINTED
@@ -40,6 +41,7 @@ class Sources(NamedTuple):
     likeliest: Rows
     top: Floats
     rest: Floats
+    unlisted: Floats  # the log odds of sources that no claim names
 
     @classmethod
     def among(cls, claims: Claims, comparisons: Comparisons) -> Sources:
@@ -47,14 +49,24 @@ class Sources(NamedTuple):
         order = np.argsort(-odds, kind="stable")
         best = order[np.unique(copiers[order], return_index=True)[1]]
         likeliest = np.full(comparisons.people, -1)
-        top, rest = np.full((2, comparisons.people), NOTHING)
+        top, rest, unlisted = np.full((3, comparisons.people), NOTHING)
         likeliest[copiers[best]], top[copiers[best]] = claims.sources[best], odds[best]
         np.logaddexp.at(rest, np.delete(copiers, best), np.delete(odds, best))
-        return cls(comparisons, likeliest, top, rest)
+        return cls(comparisons, likeliest, top, rest, unlisted)
 
     def evidence(self, claims: Claims) -> Floats:
         """That of the claims, so far as no other source would explain the letters as well."""
         copiers, sources, evidence = claims
         rivals = np.where(self.likeliest[copiers] == sources, self.rest[copiers], self.top[copiers])
+        rivals = np.logaddexp(rivals, self.unlisted[copiers])
         kept = np.interp(claims.log_odds(self.comparisons) - rivals, PRINTED.source_odds, (0, 1))
         return np.minimum(evidence, evidence * kept)
+
+
+def thinned(links: Links, most: int) -> Links:
+    """The strongest links and, past those, the best of each person whom many resemble."""
+    places, ends = np.arange(len(links.a)), np.array([links.a, links.b])
+    count, best = np.bincount(ends.ravel()), np.full(ends.max() + 1, len(places))
+    np.minimum.at(best, ends.ravel(), np.tile(places, 2))
+    hub = ends[count[ends].argmax(axis=0), places]
+    return links.take((places < most) | (best[hub] == places))

@@ -14,6 +14,7 @@ class Printed(NamedTuple):
     abler: tuple[float, ...] = (3.0, 9.0)  # factors on the odds of the copier's own right answers
     in_line: float = 0.8  # the share of copiers whose eye stays on the right line
     slips_at: tuple[float, ...] = (0.0, 0.25, 0.5, 0.75)  # where on the sheet the rest lose it
+    like_the_ablest: float = 0.01  # the share of people who would rival a source as the ablest does
     source_odds: tuple[float, float] = (0.0, 1.0)  # log odds on the source: no evidence, and all
 
 

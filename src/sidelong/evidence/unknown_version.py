@@ -21,9 +21,9 @@ from sidelong.evidence.printed_tuning import UNDECLARED
 from sidelong.models.honest.curves import batches
 from sidelong.readers.key_model import Answers, Floats, KeyModel
 
-_KIN_SAMPLE = 4_000
+_KIN_SAMPLE = 2_000
 _LIKE_A_GUESSER = log(0.05)
-_SLIGHTEST = -30.0  # a floor this low needs no count of kin
+_SLIGHTEST = 1e-4  # sheets that guessing would give to so few people need no count of kin
 _RATES = np.linspace(0.01, 0.99, 50)
 
 
@@ -85,7 +85,7 @@ class UnknownVersion:
             guessed = np.minimum(self.log_guessed[one], self.log_guessed[other])
             # Counting kin is slow, and only pairs that agree notably could be flagged.
             notable = self.likeness.guessing.at_least(matches, answered) < 20 / len(self.answers)
-            notable &= guessed > _SLIGHTEST
+            notable &= guessed > log(_SLIGHTEST / len(self.answers))
             kin = np.zeros(len(one))
             kin[notable] = np.maximum(self._kin(one[notable]), self._kin(other[notable]))
             floors[batch] = guessed + self._log_expected(matches, answered, kin)
