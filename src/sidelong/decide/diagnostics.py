@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from math import log
 from typing import Any
 
@@ -12,12 +14,13 @@ import polars as pl
 from sidelong.compute.pairs import Sets
 from sidelong.decide.budget import Budget
 from sidelong.engine.comparisons import ANYWHERE
+from sidelong.engine.ratio import PairRatio
 from sidelong.engine.search import Engine
 from sidelong.evidence.agreement import Agreement
 from sidelong.evidence.baseline import Baseline
 from sidelong.evidence.calibration import copy_answers, estimated_evidence
 from sidelong.evidence.kinds import EXPECTED_LINKS
-from sidelong.models.honest.model import draw_sheets
+from sidelong.models.honest.model import draw_sheets, rarity_of
 
 STRENGTHS = {
     "version": pl.String,
@@ -40,7 +43,7 @@ SENSITIVITY = {
 _SMALL_SAMPLE = 200
 _EXPECTED_IN_SAMPLE = 2_000
 _SHARES = np.linspace(0.1, 1.0, 10)
-_TRIALS = 100
+_TRIALS, _FEWEST_TRIALS = 100, 25
 
 
 def strengths(agreements: list[Agreement], engine: Engine) -> pl.DataFrame:
@@ -88,33 +91,41 @@ def _strengths(agreement: Agreement, engine: Engine) -> Iterator[tuple[Any, ...]
 def _sensitivity(baseline: Baseline, budget: Budget, alpha: float) -> Iterator[tuple[Any, ...]]:
     paper, rng = baseline.paper, np.random.default_rng(0)
     templates, items = baseline.templates, paper.exam.n_items
-    rows = templates.pairs(_TRIALS, rng)
+    trials = templates.trials(_TRIALS, _FEWEST_TRIALS)
+    rows = templates.pairs(trials, rng)
     if templates.overlap is not None:  # a copier needs somebody who drew the same items
-        overlap = templates.overlap[rows[:_TRIALS]]
-        rows[_TRIALS:] = (overlap + rng.random(overlap.shape) * (overlap > 0)).argmax(axis=1)
+        overlap = templates.overlap[rows[:trials]]
+        rows[trials:] = (overlap + rng.random(overlap.shape) * (overlap > 0)).argmax(axis=1)
     honest = draw_sheets(templates.sheets.take(rows), templates.chances[rows], rng)
-    honest.answers[_TRIALS:] = templates.sheets.answers[rows[_TRIALS:]]
-    honest.booklet[:_TRIALS] = honest.booklet[_TRIALS:]
-    twins = templates.sheets.take(np.tile(rows[_TRIALS:], 2))
-    identical = estimated_evidence(baseline.model, twins, baseline.ratio.rate)
-    shuffled, start = rng.random((_TRIALS, items)).argsort(axis=1), rng.random((_TRIALS, 1))
-    evidence = np.empty((2, len(_SHARES), _TRIALS))
-    for step, copied in enumerate(np.round(_SHARES * items)):
-        in_run = np.arange(items) - np.floor(start * (items - copied + 1))
-        for pattern, places in enumerate((shuffled < copied, (in_run >= 0) & (in_run < copied))):
-            sheets = honest._replace(answers=honest.answers.copy())
-            copy_answers(sheets, places)
-            evidence[pattern, step] = estimated_evidence(
-                baseline.model, sheets, baseline.ratio.rate
-            )
+    honest.answers[trials:] = templates.sheets.answers[rows[trials:]]
+    honest.booklet[:trials] = honest.booklet[trials:]
+    real = templates.sheets.take(slice(_TRIALS))
+    rarity, own = rarity_of(real.answers, templates.chances[:_TRIALS]), np.arange(len(real.answers))
+    identical = PairRatio(real, rarity, baseline.ratio.rate).weigh(own, own)
+    shuffled, start = rng.random((trials, items)).argsort(axis=1), rng.random((trials, 1))
+
+    @cache
+    def usual_evidence(in_run: bool, step: int) -> float:
+        copied = round(_SHARES[step] * items)
+        place = np.arange(items) - np.floor(start * (items - copied + 1)) if in_run else shuffled
+        sheets = honest._replace(answers=honest.answers.copy())
+        copy_answers(sheets, (place >= 0) & (place < copied))
+        return float(np.median(estimated_evidence(baseline.model, sheets, baseline.ratio.rate)))
+
     for placement in budget.pairs(Agreement.name):
         # A pair who sat together still has the share, and the gentler test, of any pair.
         needed = min(
             baseline.level(log(alpha) + budget.log_allowance_at(Agreement.name, each), each)
             for each in budget.pairs(Agreement.name).keys() & {placement, ANYWHERE}
         )
-        shares = [
-            round(float(np.interp(needed, curve, _SHARES)), 2) if curve[-1] >= needed else None
-            for curve in np.maximum.accumulate(np.median(evidence, axis=2), axis=1)
-        ]
+        shares = [_least_share(partial(usual_evidence, run), needed) for run in (False, True)]
         yield paper.version, placement, *shares, (identical >= needed).mean(), paper.exam_name
+
+
+def _least_share(evidence_at: Callable[[int], float], needed: float) -> float | None:
+    """Where evidence that grows with the steps of _SHARES reaches what is needed."""
+    step = bisect_left(range(len(_SHARES)), needed, key=evidence_at)
+    if step == len(_SHARES):
+        return None
+    around = [max(step - 1, 0), step]
+    return round(float(np.interp(needed, [*map(evidence_at, around)], _SHARES[around])), 2)

@@ -100,7 +100,8 @@ def run_decision(
         raise SidelongError("review.posted_with_index")
     plan = plan_screening(course, settings)
     parts = _parts_for_index(plan, settings)
-    baselines = tuple(baseline_of(paper, engine) for paper in plan.papers)
+    sheets = sum(len(paper.rows) for paper in plan.papers)
+    baselines = tuple(baseline_of(paper, engine, len(paper.rows) / sheets) for paper in plan.papers)
     context = Context(course, plan.comparisons, baselines, extras, engine)
     agreements = [Agreement(baseline, engine) for baseline in baselines]
     evidence: list[Evidence]

@@ -77,12 +77,13 @@ class Baseline:
         return self.tail.level(log(expected / max(sets.pairs * self.templates.sharing, 1)))
 
 
-def baseline_of(paper: Paper, engine: Engine) -> Baseline:
+def baseline_of(paper: Paper, engine: Engine, share: float = 1.0) -> Baseline:
+    """For a paper that holds this share of the screening's sheets."""
     fit, found, ordinary = _fit_around_rings(paper, engine.scheduler)
     model, rarity = fit.model.with_links(fit.sheets, ordinary), fit.rarity
     if len(model.links.child):
         rarity = model.rarity(fit.sheets, engine.scheduler)[0]
-    templates = Templates.of(model, fit.sheets, ordinary)
+    templates = Templates.of(model, fit.sheets, ordinary, share)
     rate = telling_rate(templates, Sets.one(fit.eligible).pairs)
     variance = likeness.match_variance(templates.sheets.answers, templates.chances)
     usual = likeness.usual_inflation(variance / templates.sharing, len(ordinary))

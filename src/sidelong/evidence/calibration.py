@@ -18,10 +18,12 @@ from sidelong.models.honest.curves import batches
 from sidelong.models.honest.model import HonestModel, draw_sheets, rarity_of
 from sidelong.models.honest.sheets import Floats, Mask, Rows, Sheets
 
-_PAIRS = 3_000
+_PAIRS, _FEWEST_PAIRS = 3_000, 1_000
+# More papers than this share its simulations. Their errors are independent, and so average out.
+_PAPERS_IN_FULL = 4
 _TEMPLATES = 1_000
 _HONEST, _SCATTERED, _RUN = 0.15, 0.7, 0.15  # shares of the simulated pairs
-_FEWEST_BEYOND = 40  # simulated pairs that must lie beyond a point of the tail to trust it
+_BEYOND = 1 / 75  # of the simulated pairs must lie beyond a point of the tail to trust it
 _RATES = np.arange(0.15, 0.71, 0.025)
 
 
@@ -48,16 +50,21 @@ class Templates(NamedTuple):
     sheets: Sheets
     chances: Floats
     overlap: Floats | None = None  # (people, people) the items shown to both, if that varies
+    share: float = 1.0  # of the screening's sheets that their paper holds
 
     @classmethod
-    def of(cls, model: HonestModel, sheets: Sheets, rows: Rows) -> Templates:
+    def of(cls, model: HonestModel, sheets: Sheets, rows: Rows, share: float = 1.0) -> Templates:
         # Predicted as strangers to the fit, so that the chances do not shun their own answers.
         some = sheets.take(rows[:_TEMPLATES])
         shown, overlap = (some.answers != NOT_SHOWN).astype(np.float32), None
         if not shown.all():
             overlap = shown @ shown.T
             np.fill_diagonal(overlap, 0)
-        return cls(some, model.predict(some)[0], overlap)
+        return cls(some, model.predict(some)[0], overlap, share)
+
+    def trials(self, most: int, fewest: int) -> int:
+        """How many to simulate for this paper, where `most` suit an exam with one."""
+        return int(np.clip(most * _PAPERS_IN_FULL * self.share, fewest, most))
 
     @property
     def sharing(self) -> float:
@@ -98,11 +105,11 @@ def calibrate(
     model: HonestModel | Callable[[Sheets, Rows], Floats], templates: Templates, rate: float
 ) -> Tail:
     """In place of a model, a function may weigh simulated sheets, given their templates' rows."""
-    rng = np.random.default_rng(0)
-    chosen = templates.pairs(_PAIRS, rng).reshape(2, -1)
+    rng, pairs = np.random.default_rng(0), templates.trials(_PAIRS, _FEWEST_PAIRS)
+    chosen = templates.pairs(pairs, rng).reshape(2, -1)
     items = templates.chances.shape[1]
-    evidence, log_weights = np.empty(_PAIRS), np.empty(_PAIRS)
-    for batch in batches(_PAIRS, items):
+    evidence, log_weights = np.empty(pairs), np.empty(pairs)
+    for batch in batches(pairs, items):
         rows = chosen[:, batch].ravel()
         copiers, sources = np.arange(len(rows)).reshape(2, -1)
         like = templates.sheets.take(rows)
@@ -118,9 +125,11 @@ def calibrate(
             model(sheets, rows) if callable(model) else estimated_evidence(model, sheets, rate)
         )
     order = np.argsort(evidence, kind="stable")
-    tail = np.logaddexp.accumulate(log_weights[order][::-1])[::-1]
-    levels, first = np.unique(evidence[order][:-_FEWEST_BEYOND], return_index=True)
-    return Tail(levels, np.minimum(tail[first] - np.log(_PAIRS), 0) * (first > 0))
+    sums, squares = (np.logaddexp.accumulate(n * log_weights[order][::-1]) for n in (1, 2))
+    # A noisy tail flags too often on average, by about its relative variance.
+    tail = np.maximum.accumulate(sums + np.log1p(np.exp(squares - 2 * sums)))[::-1]
+    levels, first = np.unique(evidence[order][: -round(_BEYOND * pairs)], return_index=True)
+    return Tail(levels, np.minimum(tail[first] - np.log(pairs), 0) * (first > 0))
 
 
 def copy_answers(sheets: Sheets, places: Mask) -> None:
