@@ -14,18 +14,23 @@ class Links(NamedTuple):
     strengths: tuple[float, ...] = (1.5, 6.0)  # people that ability's prediction is worth
     near: int = 4  # the parts of one question stand within this many items
     share: float = 0.02  # of items with a link at each range, before the exam is seen
+    named: float = 50  # factor on those odds for items named like parts of one question
     pseudo_items: float = 10  # how many items that share is worth
 
 
 class Likeness(NamedTuple):
     """Honest pairs differ in their log odds of a match, which widens the evidence."""
 
-    variance: float = 0.0009  # between strangers, under a model fitted to very many
+    variance: float = 0.0003  # between strangers, under a model fitted to very many
     fitting_variance: float = 0.1  # more, divided by the people in the fit
-    margin: float = 1.2  # on every p-value, for tails that are heavier than the model's
+    fitting: float = 1.4  # widening on an exam of any length, divided likewise
+    within_sets: float = 0.15  # widening if all items are linked: one parent misses some of it
+    margin: float = 1.15  # on every p-value, for tails that are heavier than the model's
     margin_without_key: float = 1.5  # more, since the ablest must stand in for the key
     links_a_person: float = 0.5  # expected at the level where an exam's own likeness is counted
     most_linked: float = 0.015  # as a share of pairs; a shallower level says little of the tail
+    strongest: float = 0.1  # the share of them that is left out, as it may be copying
+    tolerated: float = 1.25  # the excess there that the margin and the usual widening cover
     most_links: int = 5  # counted for one person, so that a ring is not taken for likeness
     most_growth: float = 2.5  # of the excess, from that level to the one that flags
     most_inflation: float = 3.0  # beyond this, even identical sheets would go unflagged
@@ -40,6 +45,7 @@ class Rings(NamedTuple):
     patterned_answers: int = 4  # so many set a person aside under the model that has no habits
     patience: int = 2  # starts that fail in a row before only strong pairs lead on
     refit_share: float = 0.003  # of the people; a smaller group cannot shift the model
+    few_others: int = 30  # with more, leaving the source out errs by less than the usual widening
     option_sd: float = 1.5  # of an option's log odds once the group is set aside
     trust_in_others: float = 0.7  # they are those who did not agree, so they count for less
     lesson_answers: int = 10  # so many shared wrong answers can come from a bad textbook

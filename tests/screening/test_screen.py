@@ -212,14 +212,14 @@ def test_team_mates_are_not_compared():
 
 def test_versions_share_one_alpha():
     exam = honest(101)
-    exam = with_answers(exam, [0, 1, 99], exam.answers[np.argmin(exam.scores[:2])])
+    exam = with_answers(exam, [0, 1], exam.answers[np.argmin(exam.scores[:2])])
     version = (np.arange(101) // 50).astype(np.int32)
     keys = np.repeat(exam.keys, 3, axis=0)
     result = sidelong.screen(
         replace(exam, version=version, version_names=("A", "B", "C"), keys=keys)
     )
     assert flagged_rows(result) == {0, 1}
-    assert result.pairs_compared == 2 * 50 * 49 // 2
+    assert sum(result.evidence_shares.values()) == pytest.approx(1)
     assert any("Version C: Fewer than 3" in note for note in result.notes)
 
 

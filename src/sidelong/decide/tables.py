@@ -25,7 +25,7 @@ PAIR_COLUMNS = (
     *("both_answered", "expected_matches", "longest_run", "score_a", "score_b", "placement"),
     *("group", "group_p_adjusted", "rests_on"),
 )
-_CHANCES = ("p_adjusted", "pair_p_adjusted", "group_p_adjusted")
+_CHANCES = ("p_adjusted", "pair_p_adjusted", "group_p_adjusted", "sheet_p_adjusted")
 _SMALLEST_P = 1e-300
 _OWN_KIND = pl.when("identical").then(pl.lit(IDENTICAL)).otherwise("kind")
 
@@ -67,7 +67,11 @@ def group_table(ids: pl.Series, verdicts: Verdicts) -> pl.DataFrame:
                 group_kind=linked.then("group_kind"),
             ),
             verdicts.people.select(
-                a=pl.col("person").first().over("by"), b="person", log_least="log_own", alone="kind"
+                a=pl.col("person").first().over("by"),
+                b="person",
+                log_least="log_own",
+                log_sheet="log_own",
+                alone="kind",
             ),
         ],
         how="diagonal",
@@ -91,12 +95,12 @@ def group_table(ids: pl.Series, verdicts: Verdicts) -> pl.DataFrame:
         .otherwise(pl.when(size > 2).then(pl.lit("ring")).otherwise(pl.lit("pair")))
     )
     groups = members.group_by("root").agg(group=pl.col("rank").min(), size=size, kind=named)
+    logs = "log_least", "log_own", "log_group", "log_sheet"
     table = (
         members.group_by("person", "root")
-        .agg(pl.col("log_least", "log_own", "log_group").min())
+        .agg(pl.col(logs).min())
         .join(groups.with_columns(pl.col("group").rank("ordinal")), on="root")
     )
-    logs = "log_least", "log_own", "log_group"
     return table.select(
         pl.col("group").cast(pl.Int64),
         ids[table["person"]].alias("id"),

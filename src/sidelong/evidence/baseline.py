@@ -80,13 +80,14 @@ class Baseline:
 def baseline_of(paper: Paper, engine: Engine, share: float = 1.0) -> Baseline:
     """For a paper that holds this share of the screening's sheets."""
     fit, found, ordinary = _fit_around_rings(paper, engine.scheduler)
-    model, rarity = fit.model.with_links(fit.sheets, ordinary), fit.rarity
+    model, rarity = fit.model.with_links(fit.sheets, ordinary, paper.exam.items), fit.rarity
     if len(model.links.child):
         rarity = model.rarity(fit.sheets, engine.scheduler)[0]
     templates = Templates.of(model, fit.sheets, ordinary, share)
     rate = telling_rate(templates, Sets.one(fit.eligible).pairs)
     variance = likeness.match_variance(templates.sheets.answers, templates.chances)
     usual = likeness.usual_inflation(variance / templates.sharing, len(ordinary))
+    usual += LIKENESS.within_sets * model.links.share_dependent(paper.exam.items)
     ratio, tail = PairRatio(fit.sheets, rarity, rate), calibrate(model, templates, rate)
     baseline = Baseline(paper, fit, found, ordinary, model, ratio, templates, tail, *[usual] * 3)
     anywhere = in_groups = max(usual, _inflation_among(baseline, Sets.one(ordinary), engine))
@@ -126,8 +127,7 @@ def _inflation_among(baseline: Baseline, sets: Sets, engine: Engine) -> float:
         return 1.0
     expected = likeness.expected_in_bulk(len(sample.rows), pairs)
     links = baseline.search(engine.for_samples, sample, expected)
-    links = links.take(baseline.tail.log_p(links.strength) >= log(0.1 / pairs))
-    return likeness.observed_inflation(links, expected, pairs, sets.pairs)
+    return likeness.observed_inflation(links, baseline.tail, expected, pairs, sets.pairs)
 
 
 def _one_of_each_team(people: int, teams: NDArray[np.int32] | None) -> Rows:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sidelong.compute.pairs import Links
+from sidelong.evidence.calibration import Tail
 from sidelong.models.honest.sheets import Floats
 from sidelong.tuning import LIKENESS
 
@@ -24,20 +25,26 @@ def match_variance(answers: NDArray[np.int8], chances: Floats) -> float:
 
 def usual_inflation(variance: float, fitted: int) -> float:
     """Before looking at the pairs, under a model fitted to so many people."""
-    return 1 + variance * (LIKENESS.variance + LIKENESS.fitting_variance / fitted)
+    fitting = (LIKENESS.fitting + variance * LIKENESS.fitting_variance) / fitted
+    return 1 + variance * LIKENESS.variance + fitting
 
 
 def expected_in_bulk(people: int, pairs: int) -> float:
     return min(LIKENESS.links_a_person * people / 2, LIKENESS.most_linked * pairs)
 
 
-def observed_inflation(links: Links, expected: float, pairs: int, all_pairs: int) -> float:
+def observed_inflation(
+    links: Links, tail: Tail, expected: float, pairs: int, all_pairs: int
+) -> float:
     """From the links found where `expected` were due, among `pairs` of the exam's `all_pairs`."""
+    # Copying shows among the strongest of them, and likeness as much among the rest.
+    links = links.take(tail.log_p(links.strength) >= log(LIKENESS.strongest * expected / pairs))
+    depth, deciding = log(pairs / expected), log(all_pairs / 0.01)
+    expected *= 1 - LIKENESS.strongest
     counts = np.bincount(np.concatenate([links.a, links.b]), minlength=1)
     observed = np.minimum(counts, LIKENESS.most_links).sum() / 2
-    if observed - 2 * observed**0.5 <= LIKENESS.margin * expected:
+    if observed - 2 * observed**0.5 <= LIKENESS.tolerated * expected:
         return 1.0
     # Likeness that only some pairs have makes the excess grow faster than the depth.
-    depth, deciding = log(pairs / expected), log(all_pairs / 0.01)
     lost = log(observed / expected) / depth * min(deciding / depth, LIKENESS.most_growth)
     return 1 / max(1 - lost, 1 / LIKENESS.most_inflation)

@@ -177,8 +177,9 @@ def _grow_from(
 
 
 def _fitted_beside(candidate: Candidate, sample: Rows) -> Rows:
-    """Everybody but the members. A source is honest, and says what is easy or tempting."""
-    return sample[~np.isin(sample, candidate.members)]
+    """Everybody but the group. Among few, its source is needed to say what is easy or tempting."""
+    rows = sample[~np.isin(sample, candidate.members)]
+    return rows if len(rows) < RINGS.few_others else rows[rows != candidate.source]
 
 
 def _examine(

@@ -7,6 +7,8 @@ answers with somebody is among those people, so the set counts about once.
 
 from __future__ import annotations
 
+import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +21,7 @@ from sidelong.tuning import LINKS
 _MOST_CELLS = 1_000_000  # of the tables of two items' options; it limits how far back to look
 _ITEMS_AT_ONCE = 64
 _NEGLIGIBLE = 0.1
+_PART = re.compile(r"(.*\d\D{0,2}?)[^\W\d]\)?")
 
 
 class ItemLinks(NamedTuple):
@@ -44,6 +47,13 @@ class ItemLinks(NamedTuple):
             change[rows, child] += weight * (linked / linked.sum(axis=1, keepdims=True) - plain)
         chances += change
 
+    def share_dependent(self, items: Sequence[str]) -> float:
+        """The share of items that follow an earlier one, by their answers or by their name."""
+        dependent = np.ones(len(items))
+        firsts = np.unique(questions_of(items), return_index=True)[1]
+        dependent[firsts] = np.bincount(self.child, self.weight, len(items))[firsts]
+        return float(dependent.mean())
+
     def sets(self) -> list[Rows]:
         """The items joined by links that are more likely real than not."""
         root: dict[int, int] = {}
@@ -56,7 +66,13 @@ class ItemLinks(NamedTuple):
 NO_LINKS = ItemLinks(*np.empty((6, 0), np.int64))
 
 
-def find_links(answers: NDArray[np.int8], chances: Floats) -> ItemLinks:
+def questions_of(items: Sequence[str]) -> Rows:
+    """A number an item, shared by those named like parts of one question: 7a, 7b."""
+    stems = [found[1] if (found := _PART.fullmatch(name)) else name for name in items]
+    return np.unique(stems, return_inverse=True)[1]
+
+
+def find_links(answers: NDArray[np.int8], chances: Floats, questions: Rows) -> ItemLinks:
     """Weigh each item's possible parents, under odds of a link that are learnt from all items."""
     _, items, options = chances.shape
     chosen = (answers[..., None] == np.arange(options)).astype(np.float32)
@@ -74,7 +90,8 @@ def find_links(answers: NDArray[np.int8], chances: Floats) -> ItemLinks:
             np.tensordot(chosen[:, parents], each[:, children], (0, 0))[p, :, c]
             for each in (chosen, chances)
         )
-        log_factors[children[c], distance[p, c] - 1] = _log_factors(observed, expected)
+        named = (questions[parents[p]] == questions[children[c]])[:, None] * np.log(LINKS.named)
+        log_factors[children[c], distance[p, c] - 1] = _log_factors(observed, expected) + named
     weights = _posterior(log_factors)
     child, back = np.nonzero(weights.sum(axis=2) > _NEGLIGIBLE)
     parent, kept = child - back - 1, weights[child, back]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,7 +19,7 @@ from sidelong.models.honest.curves import (
     state_posterior,
 )
 from sidelong.models.honest.favourites import TILT_SHARES, tilt_to_favourites
-from sidelong.models.honest.links import NO_LINKS, ItemLinks, find_links
+from sidelong.models.honest.links import NO_LINKS, ItemLinks, find_links, questions_of
 from sidelong.models.honest.patterns import find_patterns
 from sidelong.models.honest.sheets import (
     Floats,
@@ -62,14 +63,15 @@ class HonestModel:
         """Chances (rows, items, options) for some of the sheets that the model was made for."""
         return self._predict_own(sheets, rows)[0]
 
-    def with_links(self, sheets: Sheets, rows: Rows) -> HonestModel:
+    def with_links(self, sheets: Sheets, rows: Rows, items: Sequence[str] = ()) -> HonestModel:
         """The model in which items depend on each other as they do among these people."""
         rows = rows[:_LINK_SAMPLE]
         chances, patterned = self.predict(sheets.take(rows), self.in_fit[rows])
         earnest = np.where(patterned > 0.5, np.int8(BLANK), sheets.answers[rows])
         counted = np.zeros_like(self.in_fit)
         counted[rows] = True
-        return replace(self, links=find_links(earnest, chances), in_links=counted)
+        questions = questions_of(items) if items else np.arange(chances.shape[1])
+        return replace(self, links=find_links(earnest, chances, questions), in_links=counted)
 
     def rarity(self, sheets: Sheets, scheduler: Scheduler) -> tuple[NDArray[np.float32], Rows]:
         """One over the chance of every answer given, and each person's patterned answers."""
