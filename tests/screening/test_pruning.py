@@ -146,7 +146,8 @@ def test_pruning_drops_nearly_all_strangers():
     assert len(surviving(pruner, [Block(0, 299, 0, 299)])) < 200
 
 
-def test_a_crowded_search_equals_weighing_every_pair(monkeypatch):
+@pytest.mark.parametrize("in_versions", [False, True])
+def test_a_crowded_search_equals_weighing_every_pair(monkeypatch, in_versions):
     monkeypatch.setattr(pruning, "_MOST_SURVIVORS", 2_000)
     monkeypatch.setattr(pruning, "_FEWEST_FOR_SIEVE", 0)
     monkeypatch.setattr(search, "_FEWEST_TO_PRUNE", 0)
@@ -154,8 +155,12 @@ def test_a_crowded_search_equals_weighing_every_pair(monkeypatch):
     rng = np.random.default_rng(2)
     ratio = random_ratio(rng, 600, 50, booklets=2)
     ratio.sheets.answers[:90], ratio.rarity[:90] = ratio.sheets.answers[0], ratio.rarity[0]
-    given = ratio, Sets.one(rng.permutation(600)), 9.0, Comparisons(600)
-    pruned = search.Engine(Scheduler(1)).search(*given)
+    rows = rng.permutation(600)
+    versions = (np.argsort(rows) // 250 - 1,) if in_versions else ()
+    given = ratio, Sets.one(rows), 9.0, Comparisons(600, exempt=versions)
+    with monkeypatch.context() as skipping:
+        skipping.setattr(search, "_SHORTEST_STRETCH", 10)
+        pruned = search.Engine(Scheduler(1)).search(*given)
     assert 500 < len(pruned.a) < 1_100
     np.testing.assert_equal(pruned, search.Engine(Scheduler(1), 70, prune=False).search(*given))
 

@@ -18,7 +18,7 @@ _MOST_SURVIVORS = 1 << 20  # held at once; a block with more is divided
 _FEWEST_FOR_RUNS = 256  # sources of one booklet that are worth a sieve of their own
 _FEWEST_FOR_SIEVE = 1e9  # pairs times items that repay the trials
 # Where pairs share this many items, a bonus on each item of a run gains more than it costs.
-_LONG_EXAM, _RUN_BONUS = 80, 0.05
+_LONG_EXAM, _RUN_BONUS = 36, 0.05
 _MOSTLY_ANSWERED = 0.75  # others are searched apart, so as not to loosen everybody's bound
 _STRETCHES = range(1, 5)
 _MOST_ENTRIES = 1 << 18  # that a sieve's table could have

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -18,6 +19,7 @@ MOST_LINKS = 100_000
 BLOCK_SIZE = 2_048
 # Pairs times items. Fewer are weighed in some milliseconds, so a class need not compile the bounds.
 _FEWEST_TO_PRUNE = 1e7
+_SHORTEST_STRETCH = 1_000  # on average, of the people with one label who are worth skipping
 _BLOCK_GROWTH = 8  # a sifted pair is cheap, and its tables serve all the sources of a block
 
 
@@ -58,16 +60,28 @@ class _Reaching:
     comparisons: Comparisons
 
     def __call__(self, block: Block) -> Links:
-        if self._all_exempt(block):
-            return Links.joined([])
-        batches = self.pruner.survivors(block) if self.pruner else [block.pairs()]
+        batches = (
+            pairs
+            for part in self._not_exempt(block)
+            for pairs in (self.pruner.survivors(part) if self.pruner else [part.pairs()])
+        )
         return Links.joined(self._reaching(a, b) for a, b in batches)
 
-    def _all_exempt(self, block: Block) -> bool:
-        rows = np.append(self.rows[block.first : block.last], self.rows[block.start : block.stop])
-        return any(
-            each[rows[0]] >= 0 and np.ptp(each[rows]) == 0 for each in self.comparisons.exempt
-        )
+    def _not_exempt(self, block: Block) -> Iterator[Block]:
+        """The block, less its parts between stretches of one label, such as a version."""
+        for one, other in product(self._stretches(*block[:2]), self._stretches(*block[2:])):
+            rows = self.rows[np.r_[slice(*one), slice(*other)]]
+            labels = (each[rows] for each in self.comparisons.exempt)
+            if one <= other and not any(each.min() == each.max() >= 0 for each in labels):
+                yield Block(*one, *other)
+
+    def _stretches(self, start: int, stop: int) -> Iterator[tuple[int, int]]:
+        cuts = {start, stop}
+        for labels in self.comparisons.exempt:
+            changes = np.flatnonzero(np.diff(labels[self.rows[start:stop]]))
+            if len(changes) < (stop - start) / _SHORTEST_STRETCH:
+                cuts.update((start + 1 + changes).tolist())
+        return pairwise(sorted(cuts))
 
     def _reaching(self, a: Rows, b: Rows) -> Links:
         compared = self.comparisons.compared(self.rows[a], self.rows[b])
