@@ -192,3 +192,48 @@ def test_every_centre_with_a_flagged_person_is_listed(demo_run, monkeypatch, cap
     assert "nothing unusual" not in listed
     show_screening(result, tmp_path)
     assert "Flagged people by room or centre" in capsys.readouterr().out
+
+
+def test_somebody_who_used_a_posted_sheet_is_told_that_and_not_of_a_partner():
+    exam = sidelong.simulate(people=100, items=40, seed=1).exam
+    posted = exam.key.argmax(axis=1)
+    posted[::4] = (posted[::4] + 1) % 4
+    answers = exam.answers.copy()
+    answers[[3, 5]] = posted
+    result = sidelong.screen(
+        replace(exam, answers=answers), posted="".join("ABCD"[n] for n in posted)
+    )
+    text = text_of(result.case_file(exam.ids[3], for_student=True, hide_key=True))
+    assert "follows answers that were in circulation" in text and "Person B" not in text
+    assert "".join("ABCD"[n] for n in posted) not in text
+    assert "flagged against a posted sheet" in text_of(result.group_file(1), "h1")
+    report = result.report()
+    assert "2 people flagged" in text_of(report, "h1")
+
+
+def test_sheets_of_two_versions_are_laid_together_as_the_evidence_counts_them():
+    papers = [sidelong.simulate(people=40, items=50, seed=seed).exam for seed in (1, 2)]
+    answers = np.concatenate([paper.answers for paper in papers])
+    answers[0, 1:] = answers[40 + np.argsort(papers[1].scores)[20], :-1]
+    exam = replace(
+        papers[0],
+        ids=pl.Series("id", [f"S{number:03}" for number in range(80)]),
+        answers=answers,
+        keys=np.concatenate([paper.keys for paper in papers]),
+        version=np.repeat([0, 1], 40).astype(np.int32),
+        version_names=("A", "B"),
+    )
+    result = sidelong.screen(exam)
+    assert result.pairs.filter("flagged")["matches"].to_list() == [49]
+    text = text_of(result.case_file("S000"))
+    assert "same printed letter on 49 of the 49 lines" in text and "one line further down" in text
+
+
+def test_the_review_list_stands_apart_and_holds_nobody_who_is_flagged(demo_run):
+    result, _ = demo_run
+    people = result.people.with_columns(
+        review_rank=pl.int_range(pl.len()) + 1, reasons=pl.lit("odd")
+    )
+    review = text_of(replace(result, people=people).report(), "#review")
+    assert "Nobody on this list is accused" in review
+    assert {*re.findall(r"S\d{3}", review)} == {*people.filter(~pl.col("flagged"))["id"]}

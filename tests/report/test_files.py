@@ -45,7 +45,7 @@ def test_the_demo_flags_those_who_were_planted_and_can_be_rerun(run, tmp_path):
     flagged = pl.read_csv(folder / "people.csv").filter("flagged")["id"]
     assert code == 0 and {*flagged} == {*truth["copier"], *truth["source"]}
     assert run("demo") == (code, printed) and contents(folder) == first
-    assert run(*shlex.split(printed.splitlines()[-1])[1:])[0] == 0
+    assert run(*shlex.split(re.search("sidelong (screen .*--key.*)", printed)[1]))[0] == 0
     assert contents(tmp_path / "sidelong-results")["report.html"] == first["report.html"]
 
 

@@ -80,7 +80,8 @@ class Comparison(Result):
     @property
     def exam(self) -> Exam:
         """The copier's version of the first exam that both sat."""
-        return self._sheets[0].sheets[0].sheets.exam
+        copier, source = map(self.case.records.sheets_of, self.case.ids)
+        return copier[min(copier.keys() & source.keys())].sheets.exam
 
     @cached_property
     def answers(self) -> pl.DataFrame:

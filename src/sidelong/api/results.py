@@ -184,7 +184,7 @@ class Screening(Findings, Result):
     def _provenance(self) -> Provenance:
         options = read_options(self.course) | asdict(self.settings)
         options["index"] = options.pop("indices")
-        if self.model and not getattr(self.model, "sources", ()):
+        if self.model and not any(source.role == "model" for source in self.sources):
             options["model"] = getattr(self.model, "kind", self.model)
         recipe = COURSE_FILE if len(self.course.exams) > 1 and self.course.recipe else None
         return Provenance("screen", self.sources, options, self.aliases is not None, (), recipe)

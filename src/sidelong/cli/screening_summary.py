@@ -26,10 +26,8 @@ def show_screening(found: Findings, folder: Path) -> None:
         for sentence in overview.reach(found):
             say(sentence)
     _show_centres(overview.centres(found))
-    if "review_rank" in found.people.columns:
-        listed = found.people.filter(~pl.col("flagged"))["review_rank"].count()
-        if listed:
-            say(f"Not flagged, and accused of nothing, but on the review list: {people(listed)}.")
+    if listed := found.people.filter(~pl.col("flagged"))["review_rank"].count():
+        say(f"Not flagged, and accused of nothing, but on the review list: {people(listed)}.")
     if found.notes:
         say()
         show_notes(found.notes)

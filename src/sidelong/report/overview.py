@@ -49,17 +49,15 @@ def flagged_pairs(found: Findings) -> pl.DataFrame:
 def flagged_people(found: Findings) -> pl.DataFrame:
     """The rows of `groups`, with each person's name, where it is not their id, and centre.
 
-    `alone` marks those whose own sheet is the strongest evidence, as against a posted sheet. Its
-    chance then stands in `pair_p_adjusted`.
+    `alone` marks those who are flagged on their own sheet, as against a posted one. Its chance
+    then stands in `pair_p_adjusted`, since it also explains why they resemble each other.
     """
     about = found.people.filter("flagged").select(
         "id", "centre", name=pl.when(pl.col("name") != pl.col("id")).then("name")
     )
-    linked = pl.min_horizontal("pair_p_adjusted", "group_p_adjusted").fill_null(2)
-    alone = (pl.col("p_adjusted") < linked) & ~pl.col("kind").is_in(words.LINKED)
-    own = pl.when(alone).then("p_adjusted").otherwise("pair_p_adjusted")
+    own = pl.coalesce("sheet_p_adjusted", "pair_p_adjusted")
     table = found.groups.join(about, on="id", how="left", maintain_order="left")
-    return table.with_columns(alone=alone, pair_p_adjusted=own)
+    return table.with_columns(alone=pl.col("sheet_p_adjusted").is_not_null(), pair_p_adjusted=own)
 
 
 def larger_groups(found: Findings) -> list[pl.DataFrame]:

@@ -92,10 +92,8 @@ def group_table(found: Findings, addresses: Addresses) -> Table:
 
 def review_table(found: Findings) -> Table:
     """People who are worth a look and are not flagged."""
-    rows = []
-    if "review_rank" in found.people.columns:
-        listed = found.people.filter(~pl.col("flagged")).drop_nulls("review_rank")
-        rows = listed.sort("review_rank").head(MOST_CENTRES).rows(named=True)
+    listed = found.people.filter(~pl.col("flagged")).drop_nulls("review_rank")
+    rows = listed.sort("review_rank").head(MOST_CENTRES).rows(named=True)
     return Table(
         {"Rank": "", "Person": "id", "Room or centre": "text minor", "Why": "members"},
         [
