@@ -53,7 +53,7 @@ def test_exams_in_subfolders_are_named_after_them(quizzes, tmp_path):
 
 
 def test_a_side_file_without_its_exam_is_refused(quizzes, written):
-    folder = [written(quiz) for quiz in quizzes(count=2)][0].parent
+    folder = max(map(written, quizzes(count=2))).parent
     (folder / "week2_key.csv").rename(folder / "weak2_key.csv")
     with pytest.raises(SidelongError, match=r"weak2_key\.csv is named like a side file"):
         read_course(folder)
@@ -148,7 +148,7 @@ def test_stacking_keeps_answers_whose_options_differ():
 
 
 def test_the_course_file_that_a_run_writes_repeats_it(run, quizzes, written, tmp_path):
-    folder = [written(quiz) for quiz in quizzes(count=2)][0].parent
+    folder = max(map(written, quizzes(count=2))).parent
     (folder / "week2_posted.csv").write_bytes((folder / "week2_key.csv").read_bytes())
     assert run("screen", "term", "--alpha", "0.05", "--drop", "q3")[0] == 0
     results = tmp_path / "sidelong-results"
@@ -169,7 +169,7 @@ def test_the_course_file_that_a_run_writes_repeats_it(run, quizzes, written, tmp
 
 
 def test_results_inside_the_folder_are_no_exams(run, quizzes, written):
-    folder = [written(quiz) for quiz in quizzes(count=2)][0].parent
+    folder = max(map(written, quizzes(count=2))).parent
     for out in (folder, folder / "results"):
         assert run("screen", folder, "--out", out)[0] == 0
     assert len(read_course(folder).exams) == 2

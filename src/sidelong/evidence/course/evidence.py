@@ -21,7 +21,7 @@ from sidelong.evidence.context import Context
 from sidelong.evidence.course import simulation
 from sidelong.evidence.course.letters import MOST_VERSIONS, letters_strand
 from sidelong.evidence.course.placements import course_comparisons, random_pairs
-from sidelong.evidence.course.ratio import ByExam, by_exam, learnt_spread
+from sidelong.evidence.course.ratio import ByExam, Likeness, by_exam, learnt_spread
 from sidelong.evidence.course.repeats import Repeat, asked_before, find_repeats
 from sidelong.evidence.course.side_by_side import SideBySide
 from sidelong.evidence.course.strands import Strand, paper_strand, places, shared_exams
@@ -69,8 +69,9 @@ class CourseAgreement(PairEvidence):
         self.comparisons = course_comparisons(context.course, context.comparisons)
         self.exams = sorted({each.paper.number for each in self._baselines})
         self.weight = min(len(self.exams), COURSES.most_weight)
+        depth = max(log(max(self.comparisons.pairs, 1)) / log(COURSES.class_pairs), 1)
         of_exam = {
-            number: (place, _items_shown(context.course.exams[number]), people)
+            number: (place, _quizzes_in(context.course.exams[number]) / depth, people)
             for place, number in enumerate(self.exams)
         }
         self._plain = [paper_strand(e, *of_exam[e.baseline.paper.number]) for e in agreements] + [
@@ -139,11 +140,11 @@ class CourseAgreement(PairEvidence):
 
         So printed letters count only for two people who are clearly each other's closest.
         """
-        found = by_exam(self._papers, a, b)
+        found = by_exam(self._papers, a, b, limited=True)
         if len(self._papers) < len(self.strands):
             closest = np.flatnonzero(self._closest[a] == b)
             for logs, with_letters in zip(
-                found, by_exam(self.strands, a[closest], b[closest]), strict=True
+                found, by_exam(self.strands, a[closest], b[closest], limited=True), strict=True
             ):
                 logs[..., closest] = with_letters
         return found
@@ -187,9 +188,9 @@ class CourseAgreement(PairEvidence):
                 yield paper.note(
                     Note("course.repeated", items=[paper.exam.items[i] for i in items])
                 )
-        if self.spreads[0] > _NOTABLE_SPREAD:
+        if self.likenesses[0].spread > _NOTABLE_SPREAD:
             yield Note("course.alike")
-        elif self.spreads[1] > _NOTABLE_SPREAD:
+        elif self.likenesses[1].spread > _NOTABLE_SPREAD:
             yield Note("course.alike_in_groups")
 
     @cached_property
@@ -232,15 +233,18 @@ class CourseAgreement(PairEvidence):
         return np.where(closest[closest] == self.people, closest, -1)
 
     @cached_property
-    def spreads(self) -> tuple[float, float]:
-        """Of honest likeness among all pairs, and among those who share a group."""
-        groups = self._sets.get(TOGETHER)
+    def likenesses(self) -> tuple[Likeness, Likeness]:
+        """Among all pairs, and among those who share a group or sit close."""
         found = []
-        for a, b in (self.sample, *([self._covered_among(groups)] if groups else [])):
+        for sets in self._sets.values():
+            a, b = self._covered_among(sets)
             codes = np.minimum(a, b) * len(self.people) + np.maximum(a, b)
             pairs = np.divmod(np.unique(codes[:_PAIRS_FOR_SPREAD]), len(self.people))
             found.append(learnt_spread(by_exam(self.strands, *pairs, runs=False)))
-        return found[0], max(found)
+        # Everybody may have a partner, who is likely to be in their group and to sit near them.
+        counts = [count for count in self.counts.values() if count]
+        widest, nearest = (min(len(self.people) / 2 / pick(counts), 1) for pick in (max, min))
+        return Likeness(found[0], widest), Likeness(max(found), nearest)
 
     @cached_property
     def _with_traits(self) -> list[Strand]:
@@ -263,7 +267,7 @@ class CourseAgreement(PairEvidence):
     def _tails(self) -> tuple[Tail, Tail]:
         pairs = (np.resize(ends, simulation.PAIRS) for ends in self.sample)
         simulated = simulation.Simulated.of(self.strands, *pairs)
-        return simulated.tail(self.spreads[0]), simulated.tail(self.spreads[1])
+        return simulated.tail(self.likenesses[0]), simulated.tail(self.likenesses[1])
 
     @cached_property
     def _side_by_side(self) -> list[SideBySide]:
@@ -274,7 +278,7 @@ class CourseAgreement(PairEvidence):
         return [SideBySide(strands, self.sample) for strands in layouts]
 
     def _evidence(self, found: ByExam, *, together: bool = False) -> Floats:
-        return found.log_copying() - found.log_alike(self.spreads[together])
+        return found.log_copying() - found.log_alike(self.likenesses[together])
 
     def _covered(self, a: Rows, b: Rows) -> tuple[Rows, Rows]:
         covered = shared_exams(self._plain, a, b).sum(axis=0) > 1
@@ -302,5 +306,5 @@ class CourseAgreement(PairEvidence):
         return table.unique(["pair", "number"], keep="first", maintain_order=True)
 
 
-def _items_shown(exam: Exam) -> float:
-    return np.count_nonzero(exam.answers != NOT_SHOWN) / exam.n_people
+def _quizzes_in(exam: Exam) -> float:
+    return np.count_nonzero(exam.answers != NOT_SHOWN) / exam.n_people / COURSES.quiz_items

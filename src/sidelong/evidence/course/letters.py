@@ -16,7 +16,7 @@ from sidelong.models.honest.sheets import Floats, Sheets, chance_of
 MOST_VERSIONS = 8  # every sheet is weighed under each
 
 
-def letters_strand(evidence: PrintedLetters, exam: int, items: float, people: int) -> Strand:
+def letters_strand(evidence: PrintedLetters, exam: int, length: float, people: int) -> Strand:
     printed = evidence.sheets
     versions, width = np.array(sorted(printed.forms)), printed.width
     modelled = np.isin(printed.filed, versions)
@@ -42,4 +42,4 @@ def letters_strand(evidence: PrintedLetters, exam: int, items: float, people: in
     row_of = places(evidence.people, people)
     row_of[evidence.people[~modelled]] = -1
     comparisons = evidence.comparisons.across(printed.filed)
-    return Strand(exam, items, row_of, sheets, comparisons, source, evidence)
+    return Strand(exam, length, row_of, sheets, comparisons, source, evidence)

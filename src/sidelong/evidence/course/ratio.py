@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtr
 
 from sidelong.compute.pairs import Rows
 from sidelong.engine.ratio import PairRatio, combined
@@ -22,6 +23,21 @@ _NOTABLE = 3.0
 RATES, EXAM_SHARES, WEIGHTS = np.array(COURSES.copying).T
 LIKENESSES = np.array([0, *COURSES.likenesses])
 _RATES, _RATE_OF = np.unique(RATES, return_inverse=True)
+
+
+class Likeness(NamedTuple):
+    """How alike the honest pairs of some people are."""
+
+    spread: float
+    partners: float  # the share of pairs who study together
+
+    @property
+    def shares(self) -> Floats:
+        """At each of LIKENESSES: normal around none, and with long tails between partners."""
+        bounds = (LIKENESSES[1:] + LIKENESSES[:-1]) / 2
+        of_partners = np.exp(-bounds * 2**0.5 / max(COURSES.partners_spread, self.spread)) / 2
+        beyond = (1 - self.partners) * ndtr(-bounds / self.spread) + self.partners * of_partners
+        return -np.diff([1, *beyond, 0])
 
 
 class ByExam(NamedTuple):
@@ -39,9 +55,9 @@ class ByExam(NamedTuple):
     def log_copying(self) -> Floats:
         return _log_mean(self.ways().sum(axis=1), WEIGHTS)
 
-    def log_alike(self, spread: float) -> Floats:
+    def log_alike(self, likeness: Likeness) -> Floats:
         totals = np.pad(self.alike.sum(axis=1), ((1, 0), (0, 0)))
-        return _log_mean(totals, likeness_shares(spread))
+        return _log_mean(totals, likeness.shares)
 
     def gains(self) -> Floats:
         """(exams, pairs): how much the log ratio for copying would fall without each exam."""
@@ -50,7 +66,9 @@ class ByExam(NamedTuple):
         return self.log_copying() - np.logaddexp.reduce(without)
 
 
-def by_exam(strands: Sequence[Strand], a: Rows, b: Rows, *, runs: bool = True) -> ByExam:
+def by_exam(
+    strands: Sequence[Strand], a: Rows, b: Rows, *, runs: bool = True, limited: bool = False
+) -> ByExam:
     """Where two strands of an exam compare a pair, either is as likely to have been copied."""
     counts = np.zeros((exam_count(strands), len(a)))
     logs = np.zeros((len(_RATES) + len(COURSES.likenesses), *counts.shape))
@@ -61,7 +79,7 @@ def by_exam(strands: Sequence[Strand], a: Rows, b: Rows, *, runs: bool = True) -
         for number, rate in enumerate(rates):
             scattered, run = PairRatio(strand.sheets, strand.rarity, float(rate)).parts(*rows)
             found[number] = combined(scattered, run) if runs and number < len(_RATES) else scattered
-        if runs and strand.evidence and not strand.source.letters:
+        if limited and strand.evidence and not strand.source.letters:
             _limit(found[: len(_RATES)], strand.evidence, *rows)
         if (again := counts[strand.exam, places] > 0).any():
             both = np.logaddexp(logs[:, strand.exam, places[again]], found[:, again])
@@ -73,14 +91,8 @@ def by_exam(strands: Sequence[Strand], a: Rows, b: Rows, *, runs: bool = True) -
 
 def rates_for(strand: Strand, rates: Floats) -> Floats:
     """The shares of this exam's items that stand for those shares of a quiz."""
-    shorter = min(COURSES.quiz_items / strand.items, 1)
+    shorter = min(1 / strand.length, 1)
     return np.maximum(rates * shorter**0.5, COURSES.least_share)
-
-
-def likeness_shares(spread: float) -> Floats:
-    """The share of honest pairs at each of LIKENESSES: a Laplace distribution around none."""
-    beyond = np.exp(-(LIKENESSES[1:] + LIKENESSES[:-1]) / 2 * 2**0.5 / spread) / 2
-    return -np.diff([1, *beyond, 0])
 
 
 def learnt_spread(found: ByExam) -> float:

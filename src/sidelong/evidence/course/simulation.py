@@ -20,6 +20,7 @@ from sidelong.evidence.course.ratio import (
     RATES,
     WEIGHTS,
     ByExam,
+    Likeness,
     by_exam,
     rates_for,
 )
@@ -52,15 +53,15 @@ class Simulated(NamedTuple):
             rates[strand.exam] = np.append(LIKENESSES, rates_for(strand, RATES))
         return cls(*simulate(strands, a, b, rates[:, way] * copied, rng))
 
-    def tail(self, spread: float) -> Tail:
-        """Of the evidence, where honest pairs have likenesses of this spread."""
+    def tail(self, likeness: Likeness) -> Tail:
+        """Of the evidence, where honest pairs are so alike."""
         known, pairs = self.known, self.known.alike.shape[2]
         alike = np.pad(known.alike.sum(axis=1), ((1, 0), (0, 0)))
         honest = np.logaddexp.reduce(alike) + np.log(_HONEST / len(LIKENESSES))
         drawn = np.logaddexp(honest, known.log_copying() + np.log1p(-_HONEST))
-        evidence = self.estimated.log_copying() - self.estimated.log_alike(spread)
+        evidence = self.estimated.log_copying() - self.estimated.log_alike(likeness)
         order = np.argsort(evidence, kind="stable")
-        weights = (known.log_alike(spread) - drawn)[order] - np.log(pairs)
+        weights = (known.log_alike(likeness) - drawn)[order] - np.log(pairs)
         levels, first = np.unique(evidence[order][:-_FEWEST_BEYOND], return_index=True)
         tail = np.logaddexp.accumulate(weights[::-1])[::-1][first]
         # Times the ratio, the tail changes slowly, so an average of its neighbours steadies it.

@@ -27,14 +27,14 @@ class Strand:
     Attributes
     ----------
     exam : its number among the exams that the evidence uses.
-    items : how many a person is typically shown in that exam.
+    length : how much that exam can show, where a quiz in a class is 1.
     row_of : each person's row, or -1.
     evidence : what the exam says of these rows by itself; None for simulated sheets.
     rarity : one over the chance of each answer, once `traits` has set it.
     """
 
     exam: int
-    items: float
+    length: float
     row_of: Rows
     sheets: Sheets
     comparisons: Comparisons
@@ -54,7 +54,7 @@ class Strand:
         rows, row_of = self.row_of[people[sat]], np.where(sat, sat.cumsum() - 1, -1)
         comparisons = replace(self.comparisons, near={}).take(rows)
         return Strand(
-            self.exam, self.items, row_of, self.sheets.take(rows), comparisons, self.source, None
+            self.exam, self.length, row_of, self.sheets.take(rows), comparisons, self.source, None
         ), rows
 
 
@@ -75,7 +75,7 @@ class Source(NamedTuple):
     letters: bool = False
 
 
-def paper_strand(agreement: Agreement, exam: int, items: float, people: int) -> Strand:
+def paper_strand(agreement: Agreement, exam: int, length: float, people: int) -> Strand:
     baseline = agreement.baseline
     model, sheets, key = baseline.model, baseline.ratio.sheets, baseline.model.curves.key
     kinds = np.where(key, RIGHT, WRONG).astype(np.int8)
@@ -87,7 +87,7 @@ def paper_strand(agreement: Agreement, exam: int, items: float, people: int) -> 
         lambda _: kinds[None],
     )
     row_of = places(baseline.paper.people, people)
-    return Strand(exam, items, row_of, sheets, baseline.paper.comparisons, source, agreement)
+    return Strand(exam, length, row_of, sheets, baseline.paper.comparisons, source, agreement)
 
 
 def places(some: Rows, people: int) -> Rows:

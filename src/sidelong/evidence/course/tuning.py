@@ -16,9 +16,11 @@ class Courses(NamedTuple):
         (0.92, 0.06, 0.03),
     )
     quiz_items: int = 12  # less shows on a longer exam, so shares fall with the root of its length
+    class_pairs: int = 20_000  # and among more pairs than this, more is needed
     least_share: float = 0.2  # but stay clear of honest likeness
     likenesses: tuple[float, ...] = (0.04, 0.09, 0.17)  # shares at which honest pairs seem to copy
-    spread: float = 0.02  # of that share between classmates, before the course is seen
+    spread: float = 0.02  # of that share between strangers, before the course is seen
+    partners_spread: float = 0.05  # between a person and the one with whom they study
     spread_doubt: float = 0.001  # the standard deviation of its square between courses
     pseudo_answers: tuple[float, float] = (4.0, 12.0)  # against a trait, and a favourite letter
     remembered: float = 0.6  # the chance of giving one's earlier answer to a repeated question
