@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from sidelong.api.comparison import Comparison
-from sidelong.api.screen import _with_extras, as_course
+from sidelong.api.screen import given_extras, as_course
 from sidelong.compute.blocks import Progress, Scheduler
 from sidelong.data.course import Course
 from sidelong.data.errors import SidelongError
@@ -87,7 +87,7 @@ def compare(
     """
     engine = Engine(Scheduler(threads, progress=progress))
     course = as_course(exam) if seats is None else seated(as_course(exam), seats)
-    course, extras = _with_extras(course, None, posted, None)
+    course, extras = given_extras(course, None, posted, None)
     people = pl.DataFrame({"id": course.ids, "name": roll.names_of(course)})
     a, b = (roll.row_of(people, str(typed)) for typed in (copier_id, source_id))
     if a == b:

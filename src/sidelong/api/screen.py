@@ -98,7 +98,7 @@ def screen(
         tuple(index.name for index in find_indices(indices)),
     )
     course, model = _with_model(course, model, settings)
-    course, extras = _with_extras(course, model, posted, suspect_items)
+    course, extras = given_extras(course, model, posted, suspect_items)
     found = run_screening(course, settings, engine, extras)
     return Screening(**vars(found), model=model)
 
@@ -118,7 +118,7 @@ def _with_model(
     return course, model
 
 
-def _with_extras(
+def given_extras(
     course: Course, model: Model | str | None, posted: Any, suspect_items: Any
 ) -> tuple[Course, Extras]:
     """What is given here takes the place of what a course's files say."""
