@@ -74,6 +74,7 @@ def test_direction_is_given_as_counts_of_the_sheets(two):
     ]
     only = {row[f"version_{end}"]: row[f"right_only_{end}"] for end in "ab"}
     assert only == {"A": shared.count((True, False)), "B": shared.count((False, True))}
+    assert row["other_source"] < 0.01
     assert row["right_on_neither"] == shared.count((False, False))
     assert f"follow the version of {exam.ids[source]}" in comparison.page()
 
@@ -115,6 +116,8 @@ def test_others_who_know_the_sources_key_are_not_flagged():
     exam = copy(paper, copier, masters[0], EVERY_OTHER).read()
     result = sidelong.screen(exam)
     assert not flagged(result)
+    asked = sidelong.compare(exam, exam.ids[copier], exam.ids[masters[0]])
+    assert asked.verdict.details["printed_letters"]["other_source"][0] >= 0.5
     assert note(result, "versions.no_one_source").people == (exam.ids[copier],)
 
     rows = np.arange(exam.n_people) * 3

@@ -62,4 +62,4 @@ def _counts(ratio: PrintedRatio, a: Rows, b: Rows) -> pl.DataFrame:
         }
     )
     known = np.isin(versions, [*sheets.forms]).all(axis=0) & (sheets.exam.keys is not None)
-    return table.with_columns(pl.when(pl.Series(known)).then(pl.col(*right)))
+    return table.with_columns(pl.when(pl.Series(np.asarray(known))).then(pl.col(*right)))

@@ -13,6 +13,7 @@ from math import log
 
 import numpy as np
 import polars as pl
+from scipy.special import expit
 
 from sidelong.compute.pairs import Links, Rows, Sets
 from sidelong.data.notes import Note
@@ -125,10 +126,13 @@ class PrintedLetters(PairEvidence):
     def details(self, a: Rows, b: Rows) -> dict[str, pl.DataFrame]:
         compared, sheets = self.comparisons.compared(a, b), self.sheets
         a, b, ids = a[compared], b[compared], sheets.exam.ids.gather(sheets.rows)
+        one, other = self._claim(a, b), self._claim(b, a)
+        lead = np.where(one.evidence > other.evidence, *map(self._sources.lead, (one, other)))
         table = counts_of(self._ratio, a, b).select(
             pl.lit(self._baseline.paper.exam_name, pl.String).alias("exam"),
             *(ids[rows].alias(f"id_{end}") for rows, end in ((a, "a"), (b, "b"))),
             pl.all(),
+            other_source=expit(-lead).round(3),
             log10_p=self.weigh(a, b).log_p / log(10),
         )
         return {"printed_letters": table}

@@ -108,8 +108,8 @@ class PrintedSheets:
         printing = Printing.of(exam, sheets)
         parts = batches(len(rows), exam.n_items)
         letters = np.concatenate([printing.letters(sheets.take(rows[part])) for part in parts])
-        labels = _filing(exam)[rows]
-        labels = labels["version"], labels["recorded_version"].fill_null(labels["version"])
+        filing = _filing(exam)[rows]
+        labels = filing["version"], filing["recorded_version"].fill_null(filing["version"])
         names = pl.concat(labels).unique().sort()
         filed, recorded = (each.cast(pl.Enum(names)).to_physical().to_numpy() for each in labels)
         forms = {}

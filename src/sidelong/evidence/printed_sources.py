@@ -54,13 +54,16 @@ class Sources(NamedTuple):
         np.logaddexp.at(rest, np.delete(copiers, best), np.delete(odds, best))
         return cls(comparisons, likeliest, top, rest, unlisted)
 
+    def lead(self, claims: Claims) -> Floats:
+        """The log odds on each claim's source against its rivals."""
+        copiers, sources, _ = claims
+        rivals = np.where(self.likeliest[copiers] == sources, self.rest[copiers], self.top[copiers])
+        return claims.log_odds(self.comparisons) - np.logaddexp(rivals, self.unlisted[copiers])
+
     def evidence(self, claims: Claims) -> Floats:
         """That of the claims, so far as no other source would explain the letters as well."""
-        copiers, sources, evidence = claims
-        rivals = np.where(self.likeliest[copiers] == sources, self.rest[copiers], self.top[copiers])
-        rivals = np.logaddexp(rivals, self.unlisted[copiers])
-        kept = np.interp(claims.log_odds(self.comparisons) - rivals, PRINTED.source_odds, (0, 1))
-        return np.minimum(evidence, evidence * kept)
+        kept = np.interp(self.lead(claims), PRINTED.source_odds, (0, 1))
+        return np.minimum(claims.evidence, claims.evidence * kept)
 
 
 def thinned(links: Links, most: int) -> Links:

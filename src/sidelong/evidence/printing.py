@@ -23,7 +23,7 @@ class Printing(NamedTuple):
 
     @classmethod
     def of(cls, exam: Exam, sheets: Sheets) -> Printing:
-        lines = exam.booklets and exam.booklets.item_position
+        lines = exam.booklets.item_position if exam.booklets else None
         if lines is None:
             return cls(sheets.order.astype(np.int64), sheets.marks)
         item_at = np.full((len(lines), lines.max() + 1), NO_ITEM)

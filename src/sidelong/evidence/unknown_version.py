@@ -24,6 +24,7 @@ from sidelong.readers.key_model import Answers, Floats, KeyModel
 _KIN_SAMPLE = 2_000
 _LIKE_A_GUESSER = log(0.05)
 _SLIGHTEST = 1e-4  # sheets that guessing would give to so few people need no count of kin
+_SUSPECTED_SAMPLE, _BY_CHANCE = 500, 0.1
 _RATES = np.linspace(0.01, 0.99, 50)
 
 
@@ -98,6 +99,18 @@ class UnknownVersion:
         kin = self._kin_of(members)
         return float(np.median(guessed + self._log_expected(matches, answered, kin)))
 
+    @property
+    def suspected(self) -> Rows:
+        """Some guessers who are far more like several others than guessers are."""
+        rows = self._guessers[:_SUSPECTED_SAMPLE]
+        sheets = self.answers[rows]
+        matches, answered = _agreements(sheets, sheets)
+        close = (
+            self.likeness.guessing.at_least(matches, answered) < _BY_CHANCE / (len(rows) + 1) ** 2
+        )
+        rows = rows[close.sum(axis=1) > 2]
+        return rows[self._kin(rows) >= 1]
+
     def _log_expected(self, matches: Rows, answered: Rows, kin: Floats) -> Floats:
         """Any exam may hold one such pair. More take kin, who also show the class to be mixed."""
         more_pairs = (kin + 2) * (kin + 1) / 2 - 1
@@ -127,25 +140,32 @@ class UnknownVersion:
         others = self.answers[self._guessers[::stride]]
         if len(others) < 3:
             return np.zeros(len(sheets))
-        matches = sum(
-            _ones(sheets == option) @ _ones(others == option).T
-            for option in range(others.max() + 1)
-        )
-        answered = _ones(sheets >= 0) @ _ones(others >= 0).T
-        counts = np.broadcast_arrays(np.asarray(matches, np.int64), answered.astype(np.int64))
+        counts = _agreements(sheets, others)
+        # Others who agree equally with a sheet are one term, however many they are.
+        (m, n), place = _distinct(*counts)
+        place += len(m) * np.arange(len(sheets))[:, None]
+        times = np.bincount(place.ravel(), minlength=len(sheets) * len(m)).reshape(len(sheets), -1)
         kinds = self.likeness.knowing, _COPIES, self.likeness.guessing
-        fits = np.array([kind.exactly(*counts) for kind in kinds])
-        people = np.array([1.0, 1.0, len(others)])[:, None, None]
+        fits = np.array([kind.exactly(m[:, 0], n[:, 0]) for kind in kinds])
+        people = np.array([[1.0, 1.0, len(others)]])
         for _ in range(UNDECLARED.kin_steps):
-            weighed = people * fits
-            people = (weighed / weighed.sum(axis=0)).sum(axis=2, keepdims=True) + 1e-9
-        return stride * np.maximum(people[0, :, 0] - 1, 0)
+            people = people * ((times / (people @ fits).clip(1e-300)) @ fits.T) + 1e-9
+        return stride * np.maximum(people[:, 0] - 1, 0)
 
 
 def agreement_of(first: Answers, second: Answers) -> tuple[Rows, Rows]:
     """Sheet by sheet, the matches and the items that both answered."""
     both = (first >= 0) & (second >= 0)
     return (both & (first == second)).sum(axis=1), both.sum(axis=1)
+
+
+def _agreements(sheets: Answers, others: Answers) -> tuple[Rows, Rows]:
+    """The same for each sheet with each of the others."""
+    options = np.arange(others.max(initial=0) + 1)
+    shape = -1, sheets.shape[1] * len(options)
+    own, theirs = (_ones(each[..., None] == options).reshape(shape) for each in (sheets, others))
+    answered = _ones(sheets >= 0) @ _ones(others >= 0).T
+    return (own @ theirs.T).astype(np.int64), answered.astype(np.int64)
 
 
 def _ones(mask: Floats) -> Floats:

@@ -124,7 +124,7 @@ def _named_rows(
     """Each is a row's number in the file or, if no row has that number, an id."""
     named = request.key_row
     named = str(named).split(",") if isinstance(named, str | int) else named or ()
-    rows, above = np.zeros(len(ids), dtype=np.bool_), []
+    rows, above = np.zeros(len(ids), dtype=np.bool_), list[Row]()
     for name in (str(each).strip() for each in named):
         number = int(name.lstrip("#")) if re.fullmatch(r"#?[1-9][0-9]{0,8}", name) else 0
         found = sheets.people.rows == number

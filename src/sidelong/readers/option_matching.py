@@ -70,8 +70,10 @@ def completed(
     order = order.with_options({name: found[name] for name in matched}).apart(apart)
     if apart:
         names = [name for name in order.items if name in order.questions]
-        facts = {"count": len(apart), "file": order.table.file}
-        request.notes.append(Note("versions.options_not_aligned", items=names, **facts))
+        count, file = len(apart), order.table.file
+        request.notes.append(
+            Note("versions.options_not_aligned", items=names, count=count, file=file)
+        )
     return order
 
 

@@ -103,7 +103,7 @@ class Printed:
         return from_array(
             _LETTERS[self.bubbles],
             self.keys,
-            ids=self.original.ids,
-            versions=_LETTERS[self.recorded],
+            ids=self.original.ids.to_list(),
+            versions=_LETTERS[self.recorded].tolist(),
             version_map=self.version_map if mapped else None,
         )

@@ -13,6 +13,7 @@ from sidelong.report.sections.tables import Block, section_of
 from sidelong.wording.counting import counted
 
 _NOTABLE = -2  # log10 p
+_DOUBT = 0.01
 _LOPSIDED = 3  # so many times more letters are right on one version only than on the other
 
 
@@ -40,6 +41,11 @@ def _sentences(case: Case, row: dict[str, Any]) -> Iterator[str]:
         f"{laid}, {row['matches']} of {counted(row['both_answered'], 'letter')} are the same"
         f"{' in ' + row['exam'] if row['exam'] else ''}."
     )
+    if row["other_source"] >= _DOUBT:
+        yield (
+            "Other sheets also hold many of these letters. If they were copied, the chance that "
+            f"they came from somebody else is about {row['other_source']:.0%}. Check who sat where."
+        )
     if row["right_on_both"] is None or not case.show_key or row["version_a"] == row["version_b"]:
         return
     fewer, more = sorted("ab", key=lambda end: row[f"right_only_{end}"])
