@@ -23,8 +23,8 @@ from sidelong.data.errors import SidelongError
 
 def serve(port: int, announce: Callable[[str], None]) -> None:
     """Serve until a signal or the page says to stop. With port 0, any free one is taken."""
-    with _listening(port) as listener, private_folder() as folder, compiling() as compiler:
-        address, state = Address(listener.getsockname()[1]), State(folder, compiler)
+    with _listening(port) as listener, private_folder() as folder, compiling() as compiled:
+        address, state = Address(listener.getsockname()[1]), State(folder, compiled)
         for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
             if hasattr(signal, name):
                 signal.signal(getattr(signal, name), lambda *_: state.stopping.set())

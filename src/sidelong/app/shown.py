@@ -75,13 +75,13 @@ def questions(checked: Checked) -> list[Question]:
 def targets(plan: Plan, side: Upload) -> dict[str, str]:
     """The exams that a file may go with, as `Workspace.target_of` writes them."""
     several = len(plan.exams) > 1 and side.role in FOR_EVERY_EXAM
-    choices = {EVERY_EXAM: "Every exam"} if several else {}
+    choices = {EVERY_EXAM: "for every exam"} if several else {}
     for exam in plan.exams:
         number = exam.upload.number
         if len(exam.readings) > 1 and side.role in OF_SCREENED_EXAM:
-            choices |= {f"{number}:{r.exam.name}": str(r.exam.name) for r in exam.readings}
+            choices |= {f"{number}:{r.exam.name}": f"for {r.exam.name}" for r in exam.readings}
         else:
-            choices[str(number)] = exam.upload.file.name
+            choices[str(number)] = f"for {exam.upload.file.name}"
     return choices
 
 

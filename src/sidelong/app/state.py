@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import shutil
-import subprocess
-import time
 from collections.abc import Callable
 from pathlib import Path
 from threading import Event, RLock
@@ -30,7 +28,7 @@ _GETTING_READY = "Getting ready. This is slow only the first time after installi
 class State:
     """Requests take turns under `lock`. A job takes it only to keep its result."""
 
-    def __init__(self, folder: Path, compiler: subprocess.Popen[bytes]) -> None:
+    def __init__(self, folder: Path, compiled: Event) -> None:
         self.files = folder / "files"
         self.files.mkdir()
         self.lock, self.stopping = RLock(), Event()
@@ -39,7 +37,7 @@ class State:
         self.run: Run | None = None
         self.comparison: Comparison | None = None
         self.suspects = ("", "")
-        self._compiler, self._planner = compiler, Planner(self.workspace)
+        self._compiled, self._planner = compiled, Planner(self.workspace)
 
     @property
     def busy(self) -> bool:
@@ -107,9 +105,8 @@ class State:
 
     def _start(self, job: Job, work: Callable[[Progress], Any], keep: Callable[..., None]) -> None:
         def when_compiled(progress: Progress) -> Any:
-            while self._compiler.poll() is None:
+            while not self._compiled.wait(0.1):
                 progress(_GETTING_READY, 0, 0)
-                time.sleep(0.1)
             progress("Reading the answers", 0, 0)
             return work(progress)
 

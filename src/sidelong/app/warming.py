@@ -9,28 +9,41 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from threading import Event, Thread
 
 
 @contextmanager
-def compiling() -> Iterator[subprocess.Popen[bytes]]:
-    # If it fails, the first screening compiles for itself and reports the cause.
-    quiet = subprocess.DEVNULL
-    command = [sys.executable, "-P", "-m", __name__]
-    with subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet) as process:
+def compiling() -> Iterator[Event]:
+    """The event is set once the kernels that every screening needs are in the cache.
+
+    It is set too if the process fails: a screening then compiles for itself.
+    """
+    command, quiet, compiled = [sys.executable, "-P", "-m", __name__], subprocess.DEVNULL, Event()
+    with subprocess.Popen(command, stdin=quiet, stdout=subprocess.PIPE, stderr=quiet) as process:
+
+        def listen() -> None:
+            assert process.stdout
+            process.stdout.readline()
+            compiled.set()
+
+        Thread(target=listen, daemon=True).start()
         try:
-            yield process
+            yield compiled
         finally:
             process.kill()
 
 
-def _screen_a_class_and_a_course() -> None:
+def _use_every_kernel() -> None:
+    from sidelong.api.compare import compare
     from sidelong.api.screen import screen
     from sidelong.simulation import simulate
 
     exam = simulate(people=40, items=40, copiers=0.05, copied=1.0, seed=1).exam
     screen(exam, threads=1).report()
+    print(flush=True)
     screen([exam.take_items(range(20)), exam.take_items(range(20, 40))], threads=1)
+    compare(exam, exam.ids[0], exam.ids[1], threads=1)
 
 
 if __name__ == "__main__":
-    _screen_a_class_and_a_course()
+    _use_every_kernel()
