@@ -210,3 +210,11 @@ def test_a_later_attempt_is_held_against_others_but_not_against_its_owner():
     assert result.people.height == 40 and result.pairs_compared == 780
     assert "agree on 50 of 50" in result.case_file(exam.ids[copier], for_student=True)
     assert "agree on 50 of 50" in result.anonymized().report()
+
+
+def test_a_large_course_whose_exams_have_different_people_is_screened():
+    term = generated("3PL", 1_300, 180, 4, np.random.default_rng(0))
+    exams = cut(replace(term, ids=term.ids.str.slice(1).str.zfill(4)), 3)
+    exams = copied(exams, 0.8, range(3), (0, 1))
+    result = sidelong.screen([*exams[:2], exams[2].take_people(np.arange(20))])
+    assert flagged(result) == {frozenset(["0000", "0001"])}

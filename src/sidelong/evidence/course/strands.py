@@ -45,7 +45,8 @@ class Strand:
     def rows(self, a: Rows, b: Rows) -> tuple[Rows, Rows, Rows]:
         """The places of those of these pairs that it compares, and their rows."""
         a, b = self.row_of[a], self.row_of[b]
-        places = np.flatnonzero((a >= 0) & (b >= 0) & self.comparisons.compared(a, b))
+        places = np.flatnonzero((a >= 0) & (b >= 0))
+        places = places[self.comparisons.compared(a[places], b[places])]
         return places, a[places], b[places]
 
     def of(self, people: Rows) -> tuple[Strand, Rows]:

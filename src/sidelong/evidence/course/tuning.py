@@ -24,8 +24,8 @@ class Courses(NamedTuple):
     spread_doubt: float = 0.001  # the standard deviation of its square between courses
     pseudo_answers: tuple[float, float] = (4.0, 12.0)  # against a trait, and a favourite letter
     remembered: float = 0.6  # the chance of giving one's earlier answer to a repeated question
-    repeated_share: float = 0.03  # of questions, before the course is seen
-    repeated_beyond: float = 0.25  # dropping a question costs little, so this chance is enough
+    repeated_share: float = 0.01  # of questions, before the course is seen
+    repeated_beyond: float = 0.4  # dropping a question costs little, so this chance is enough
     misrecorded: float = 0.1  # the share of sheets that may bear another version's name
     source_odds: float = 20  # by which printed letters must point to one person and to no other
     often_near: float = 1 / 3  # of the exams with seats or times; and at least two

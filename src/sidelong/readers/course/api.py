@@ -169,11 +169,12 @@ def _on_attendance(course: Course) -> Iterator[Note]:
     joined = [(sat[people] > 1).any() for people in course.people]
     if apart := [e.name for e, any_ in zip(course.exams, joined, strict=True) if not any_]:
         yield Note("course.shares_nobody", exams=apart)
-    if any(joined):
-        if (once := sat == 1).any():
-            yield Note("course.sat_one", people=course.ids.filter(once))
-        if (some := ~once & (sat < sum(joined))).any():
-            yield Note("course.sat_some", people=course.ids.filter(some))
+    for people, any_ in zip(course.people, joined, strict=True):
+        sat[people] *= any_
+    if (once := sat == 1).any():
+        yield Note("course.sat_one", people=course.ids.filter(once))
+    if (some := (sat > 1) & (sat < sum(joined))).any():
+        yield Note("course.sat_some", people=course.ids.filter(some))
 
 
 def _on_keys(course: Course) -> Sequence[Note]:
