@@ -87,7 +87,7 @@ def test_two_sheets_are_counted_as_by_hand():
         )
 
     by_hand = [[shared(other, wrong_only) for other in others] for wrong_only in (False, True)]
-    assert sheets.shared_with_others(0, 1).tolist() == by_hand
+    np.testing.assert_equal(sheets.shared_with_others(0, 1), [*map(np.bincount, by_hand)])
     side_by_side = sheets.side_by_side(0, 1)
     for item, shown in zip(order[0], side_by_side, strict=True):
         assert shown.item == exam.items[item]
@@ -96,7 +96,7 @@ def test_two_sheets_are_counted_as_by_hand():
     longest = max(len(list(run)) for matching, run in groupby(same) if matching)
     assert len(runs_of_matches(side_by_side)[0]) == longest
     runs = [len(runs_of_matches(sheets.side_by_side(0, other))[0]) for other in others]
-    assert sheets.runs_with_others(0, 1).tolist() == runs
+    np.testing.assert_equal(sheets.runs_with_others(0, 1), np.bincount(runs))
 
 
 def test_an_exam_that_could_show_nothing_does_not_read_as_clean(tmp_path):

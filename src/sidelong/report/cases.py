@@ -148,7 +148,7 @@ class Case:
     ----------
     subjects : whom the file is about.
     links : their pairs, strongest first.
-    group : the rows of `overview.flagged_people` for the group that they belong to, if they are flagged.
+    group : if they are flagged, their group's rows of `overview.flagged_people`.
     """
 
     records: Records

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-import numpy as np
-
 from sidelong.report import words
 from sidelong.report.charts import crowd_chart
 from sidelong.report.side_by_side import SideBySide
@@ -29,7 +27,7 @@ def crowds(pairs: list[SideBySide]) -> list[Crowd]:
     sheets, places = pair.sheets[0].sheets, [each.place for each in pair.sheets]
     ways = [places, places[::-1]][: len(case.subjects)]
     shared = [sheets.shared_with_others(*two) for two in ways]
-    if not shared[0].size:
+    if not shared[0][0].size:
         return []
     measures = {}
     if case.link and case.link.rests_on == "run" and pair.matches < pair.compared:
@@ -41,13 +39,10 @@ def crowds(pairs: list[SideBySide]) -> list[Crowd]:
         measures["Same wrong answers as"] = pair.shared_wrong, [each[1] for each in shared]
     found = []
     for measure, (theirs, others) in measures.items():
-        highest = max(theirs, *(int(each.max()) for each in others)) + 2
-        for id_, each in zip(case.subjects, others, strict=True):
-            counts, title = (
-                np.bincount(each),
-                f"{measure} {words.clipped(case.name(id_) or id_, 26)}",
-            )
+        highest = max(theirs, *(len(each) - 1 for each in others)) + 2
+        for id_, counts in zip(case.subjects, others, strict=True):
+            title = f"{measure} {words.clipped(case.name(id_) or id_, 26)}"
             figure = crowd_chart(counts, theirs, min(highest, pair.exam.n_items), title)
             as_many = int(counts[theirs:].sum())
-            found.append(Crowd(f"{measure.lower()} {id_}", figure, len(each), as_many))
+            found.append(Crowd(f"{measure.lower()} {id_}", figure, int(counts.sum()), as_many))
     return found

@@ -29,6 +29,7 @@ def explanations(case: Case, sheets: list[SideBySide]) -> list[Explanation]:
         *_scanned_twice(pairs),
         *_teams(case),
         *_places(case, pairs),
+        *_apart_from_group(case),
         Explanation(
             False,
             "Studying together",
@@ -124,6 +125,15 @@ def _places(case: Case, pairs: list[SideBySide]) -> Iterator[Explanation]:
     else:
         text = "The two did not sit next to each other. The answers do not show how any passed."
     yield Explanation(False, "No opportunity", text)
+
+
+def _apart_from_group(case: Case) -> Iterator[Explanation]:
+    if case.group is None or case.link or case.alone or len(case.subjects) > 1:
+        return
+    centre = case.records.centres.get(case.subjects[0])
+    if centre is not None and (case.group["centre"] == centre).sum() == 1:
+        text = "No other member was in this room or centre. The answers do not show how any passed."
+        yield Explanation(False, "No opportunity", text)
 
 
 def _room(sheet: Sheet) -> str | None:

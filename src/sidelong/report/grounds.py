@@ -218,9 +218,11 @@ def _on_wrong(pairs: list[SideBySide]) -> Iterator[str]:
 
 
 def _on_group(case: Case, shared: list[SideBySide]) -> Iterator[str]:
-    items, wrong = sum(len(s.answers) for s in shared), sum(s.shared_wrong for s in shared)
-    said = f"The sheet that the group shares has {counted(items, 'answer')}"
+    items, wrong = sum(len(s.answers) for s in shared), sum(s.wrong_on_sheet for s in shared)
+    among = f", {wrong} of them wrong" if wrong else ""
+    yield f"The sheet that the group shares has {counted(items, 'answer')}{among}."
     if len(case.subjects) == 1:
-        said += f", and this person gave {sum(sheet.matches for sheet in shared)} of them"
-    yield f"{said}, including {counted(wrong, 'wrong one')}." if wrong else f"{said}."
+        gave, errors = sum(s.matches for s in shared), sum(s.shared_wrong for s in shared)
+        among = f", including {errors} of the wrong ones" if wrong else ""
+        yield f"This person gave {gave} of those answers{among}."
     yield "The evidence is that several people keep giving the same answers that few others gave."

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from functools import cache
 from itertools import compress
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ DIFFERENT, NOT_COMPARED = "different", "not compared"
 _NO_ANSWER = {DOUBLE_MARK: "double mark", NOT_SHOWN: "not shown"}
 
 Paper = dict[int, tuple[str | None, list[str]]]
+Counts = NDArray[np.intp]
 
 
 class Answers(NamedTuple):
@@ -44,6 +46,9 @@ class VersionSheets:
         accepted = [()] * exam.n_items if exam.key is None else exam.key.tolist()
         self._keys = [list(compress(*each)) for each in zip(exam.options, accepted, strict=True)]
         self._sat = self._by_item.max(axis=0) >= 0
+        # A person is on three pages: their file, their copy of it, and the pair's.
+        self.shared_with_others = cache(self._shared_with_others)
+        self.runs_with_others = cache(self._runs_with_others)
 
     def side_by_side(self, first: int, second: int) -> list[Answers]:
         """The items in the order that the person in row `first` saw them."""
@@ -54,33 +59,38 @@ class VersionSheets:
             for a, b in [marks[item]]
         ]
 
-    def shared_with_others(self, person: int, partner: int) -> NDArray[np.int16]:
-        """(2, others): the answers, then the wrong answers, that each shares with `person`."""
-        shared = np.zeros((2, self.exam.n_people), dtype=np.int16)
+    def _shared_with_others(self, person: int, partner: int) -> list[Counts]:
+        """How many others share each number of answers with `person`, and of wrong answers."""
+        shared = np.zeros((2, self.exam.n_people), np.min_scalar_type(self.exam.n_items))
         for item, mark in enumerate(self.exam.answers[person].tolist()):
             if mark >= 0:
                 wrong = self._agreement(item, mark, mark) == SAME_WRONG
-                shared[int(wrong)] += self._by_item[item] == mark
+                shared[int(wrong)] += (self._by_item[item] == mark).view(np.uint8)
         shared[0] += shared[1]
-        return shared.compress(self._others(person, partner), axis=1)
+        return [np.bincount(each[self._others(person, partner)]) for each in shared]
 
-    def runs_with_others(self, person: int, partner: int) -> NDArray[np.int16]:
-        """The longest run of matches that each of the others has with `person`."""
-        run, longest = np.zeros((2, self.exam.n_people), dtype=np.int16)
+    def _runs_with_others(self, person: int, partner: int) -> Counts:
+        """How many others have each length as their longest run of matches with `person`."""
+        run, longest = np.zeros((2, self.exam.n_people), np.min_scalar_type(self.exam.n_items))
         for item in self._order(person):
             if (mark := self.exam.answers[person, item]) >= 0:
                 same = self._by_item[item] == mark
-                run = (run + same) * (same | (self._by_item[item] < 0))
+                run += same.view(np.uint8)
+                run *= (same | (self._by_item[item] < 0)).view(np.uint8)
                 np.maximum(longest, run, out=longest)
-        return longest[self._others(person, partner)]
+        return np.bincount(longest[self._others(person, partner)])
 
     def most_chosen(self, members: NDArray[np.integer]) -> list[int]:
         """Each item's option that more than half of these people chose, or else BLANK."""
         counts = (np.bincount(m[m >= 0], minlength=1) for m in self._by_item[:, members])
         return [int(n.argmax()) if 2 * n.max() > len(members) else BLANK for n in counts]
 
-    def any_wrong(self, marks: list[int]) -> bool:
-        return any(self._agreement(item, m, m) == SAME_WRONG for item, m in enumerate(marks))
+    def count_wrong(self, marks: list[int], among: Container[str]) -> int:
+        """How many of a sheet's answers to the items of these names are wrong."""
+        return sum(
+            self._agreement(item, mark, mark) == SAME_WRONG and self.exam.items[item] in among
+            for item, mark in enumerate(marks)
+        )
 
     def beside_sheet(
         self, marks: list[int], members: NDArray[np.integer], person: int | None

@@ -69,6 +69,7 @@ class SideBySide:
     printed: bool = False  # compared by position on the printed sheets
     members: Sequence[str] = ()  # of a group: how many gave each answer
     version: str | None = None
+    wrong_on_sheet: int = 0  # of a group
 
     @cached_property
     def tally(self) -> Counter[str]:
@@ -292,12 +293,17 @@ def group_sheets(case: Case, shared: pl.DataFrame) -> Iterator[SideBySide]:
                 continue
             version = None if exam.version is None else sheets.exam.version_names[0]
             marks = sheets.most_chosen(members)
-            if shared.height and (case.group["kind"][0] == "leak" or not sheets.any_wrong(marks)):
+            if shared.height and (
+                case.group["kind"][0] == "leak" or not sheets.count_wrong(marks, exam.items)
+            ):
                 marks = _marks(shared, exam, name_in(case.course, exam), version)
             answers, counts = sheets.beside_sheet(marks, members, sheet.place if sheet else None)
             if answers:
+                wrong = sheets.count_wrong(marks, {each.item for each in answers})
                 gave = [f"{count:,} of {len(members):,}" for count in counts]
-                yield SideBySide(case, exam, answers, members=gave, version=version)
+                yield SideBySide(
+                    case, exam, answers, members=gave, version=version, wrong_on_sheet=wrong
+                )
 
 
 def _marks(
