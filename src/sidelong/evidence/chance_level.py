@@ -21,8 +21,7 @@ from sidelong.models.honest.curves import batches
 from sidelong.models.honest.sheets import NO_MARK, Floats, Mask, Options, Rows, Sheets
 from sidelong.readers.key_model import Answers, KeyModel, at_answers
 
-_BEAT_BY_LUCK = 0.001
-_BETTER_THAN_GUESSING = log(_BEAT_BY_LUCK)
+_BETTER_THAN_GUESSING = log(0.001)
 _EXPLAINED = log(0.01)
 _SAMPLE = 2_000
 
@@ -65,8 +64,9 @@ class ChanceLevel:
         scores = (self._knowing.chances * self._usual).sum(axis=(1, 2))
         weak = self._knowing.chances[np.abs(scores - self._guess.sum()).argmin()]
         rates = np.array([(1 / self._offered.sum(axis=1)).mean(), (weak**2).sum(axis=1).mean()])
-        # Where next to nobody beats guessing, the key itself may be that of another version.
-        doubt = np.exp(-len(self._beating) / (1 + _BEAT_BY_LUCK * len(self._answers[:_SAMPLE])))
+        # Unless somebody surely beats guessing, the key itself may be that of another version.
+        sample = self._answers[:_SAMPLE]
+        doubt = min(len(sample) * np.exp(self._log_p(sample).min()), 1)
         likeness = Likenesses(
             Likeness.under(everybody).doubted(doubt),
             Likeness.under(self._knowing).doubted(doubt),
@@ -82,13 +82,9 @@ class ChanceLevel:
         return UnseenHabit(self._answers, KeyModel.of(sample, self._usual, self._offered))
 
     @cached_property
-    def _beating(self) -> Answers:
-        sample = self._answers[:_SAMPLE]
-        return sample[self._log_p(sample) < _BETTER_THAN_GUESSING]
-
-    @cached_property
     def _knowing(self) -> KeyModel:
-        return self._model_of(self._beating)
+        sample = self._answers[:_SAMPLE]
+        return self._model_of(sample[self._log_p(sample) < _BETTER_THAN_GUESSING])
 
     def _model_of(self, answers: Answers) -> KeyModel:
         return KeyModel.of(answers, self._usual, self._offered).with_abilities_of(answers)

@@ -112,13 +112,14 @@ class UnknownVersion:
         return rows[self._kin(rows) >= 1]
 
     def _log_expected(self, matches: Rows, answered: Rows, kin: Floats) -> Floats:
-        """Any exam may hold one such pair. More take kin, who also show the class to be mixed."""
-        more_pairs = (kin + 2) * (kin + 1) / 2 - 1
-        everybody, knowing, _ = self.likeness
-        often = knowing.at_least(matches, answered)
-        # A sheet that many share makes everybody seem alike, but not those who beat guessing.
-        one = np.minimum(everybody.at_least(matches, answered), often)
-        return np.log(UNDECLARED.margin * (one + more_pairs * often))
+        """Any exam may hold one such pair. More take kin.
+
+        Kin make the class seem less alike than classmates are, and a sheet that many share makes
+        it seem more so. Neither touches those who beat guessing, but they may be an elite.
+        """
+        everybody, knowing = (each.at_least(matches, answered) for each in self.likeness[:2])
+        pairs = (kin + 2) * (kin + 1) / 2
+        return np.log(UNDECLARED.margin * pairs * np.minimum(everybody * (1 + kin), knowing))
 
     @cached_property
     def _guessers(self) -> Rows:
