@@ -36,7 +36,15 @@ SETTINGS = {
     "teams": Setting("Teams column", "It says who was allowed to work together."),
     "suspect_items": Setting("Suspect items", "Questions that may have leaked, such as Q1:Q9."),
 }
-COLUMN_ROLES = {"id": "Id", "version": "Version", "answers": "Answers", "unused": "Left out"}
+_ROLES = {
+    "id": "Id",
+    "version": "Version",
+    "answers": "Answers",
+    "unused": "Left out",
+    "unread": "Automatic",
+    "about": "Detail",
+    "times": "Time",
+}
 _FILE_OR_TEXT = ("key", "teams", "suspect_items")
 
 
@@ -56,23 +64,37 @@ def correct(exam: Checked, control: str, subject: str, value: str) -> None:
 
 def columns(exam: Checked) -> list[Column]:
     """As they were read or, where nothing was, as the user has pointed them out."""
-    if exam.readings:
+    if exam.layout:
         dropped = exam.options.get("drop", ())
         return [
             Column(each.number, each.header, "unused", each.item) if each.item in dropped else each
-            for each in exam.readings[0].layout.columns
+            for each in exam.layout.columns
         ]
     if exam.preview is None:
         return []
     roles = dict.fromkeys(_pointed_answers(exam.options), "answers")
     roles |= {exam.options.get(f"{role}_column", ""): role for role in ("id", "version")}
     named = zip(exam.preview.column_numbers, exam.preview.header, strict=True)
-    return [Column(number, header, roles.get(f"#{number}", "unused")) for number, header in named]
+    return [Column(number, header, roles.get(f"#{number}", "unread")) for number, header in named]
+
+
+def choices(exam: Checked, column: Column) -> dict[str, str]:
+    """What it is now, and whatever else it can be made."""
+    roles = [column.role, "id", "version", "answers"]
+    if exam.layout is None:
+        roles.append("unread")
+    elif column.item or column.role == "version":
+        roles.append("unused")
+    return {role: _ROLES.get(role, role.capitalize()) for role in sorted(roles)}
+
+
+def named_in(message: str) -> list[str]:
+    return [option for option, setting in SETTINGS.items() if f'"{setting.label}"' in message]
 
 
 def key_rows(exam: Checked) -> list[str]:
-    if exam.readings:
-        return [str(row) for row in exam.readings[0].layout.key_rows]
+    if exam.layout:
+        return [str(row) for row in exam.layout.key_rows]
     rows = exam.options.get("key_row", [])
     return rows if isinstance(rows, list) else []
 

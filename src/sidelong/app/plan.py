@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,10 +13,11 @@ from sidelong.app.uploads import ANSWERS, EVERY_EXAM, ROLES, UNUSED, Upload
 from sidelong.app.workspace import Workspace
 from sidelong.data.course import Course
 from sidelong.data.notes import Note
+from sidelong.decide.parts import FEWEST_PEOPLE
 from sidelong.readers import Reading, check_exams, preview
 from sidelong.readers.course import COURSE_FILE, read_course, recipe_text
 from sidelong.readers.course.recipes import OF_SCREENED_EXAM
-from sidelong.readers.layout import Preview
+from sidelong.readers.layout import Layout, Preview
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,8 @@ class Checked:
     upload: Upload
     options: dict[str, Any]
     readings: list[Reading]
-    preview: Preview | None
+    layout: Layout | None = None
+    preview: Preview | None = None
     failure: Note | None = None
 
 
@@ -104,19 +107,22 @@ def _recipe(workspace: Workspace) -> tuple[dict[str, Any], list[Note]]:
     return recipe, obstacles
 
 
-def _check(file: Path, options: Any) -> tuple[list[Reading], Preview | None, Note | None]:
+def _check(file: Path, options: dict[str, Any]) -> tuple[Any, ...]:
+    """The fields of `Checked` after the options."""
     try:
         readings = check_exams(file, **options)
+        return readings, readings[0].layout, readings[0].layout.preview
     except Exception as error:
-        return [], _top_of(file, options), note_on(error)
-    return readings, readings[0].layout.preview, None
-
-
-def _top_of(file: Path, options: dict[str, Any]) -> Preview | None:
-    try:
-        return preview(file, sheet=options.get("sheet"), encoding=options.get("encoding"))
-    except Exception:  # the failure to read it is reported already
-        return None
+        failure = note_on(error)
+    # A key that does not fit is often mended by pointing at a column of the file alone.
+    alone = {k: v for k, v in options.items() if k != "key" and not isinstance(v, Path)}
+    with suppress(Exception):
+        layout = check_exams(file, **alone)[0].layout
+        return [], layout, layout.preview, failure
+    with suppress(Exception):
+        top = preview(file, sheet=options.get("sheet"), encoding=options.get("encoding"))
+        return [], None, top, failure
+    return [], None, None, failure
 
 
 def _read(text: str) -> Course | Note:
@@ -125,5 +131,7 @@ def _read(text: str) -> Course | Note:
         course = read_course(COURSE_FILE)
     except Exception as error:
         return note_on(error)
+    if all(exam.n_people < FEWEST_PEOPLE for exam in course.exams):
+        return Note("screening.too_few_people", fewest=FEWEST_PEOPLE)
     # The command for one exam spells its options out.
     return course if len(course.exams) > 1 else replace(course, file=None)

@@ -9,21 +9,15 @@ import numpy as np
 
 from sidelong.app.plan import Checked, Plan
 from sidelong.app.uploads import EVERY_EXAM, FOR_EVERY_EXAM, Upload
+from sidelong.data.errors import SidelongError
 from sidelong.data.exam import Exam
 from sidelong.readers import Reading, description
 from sidelong.readers.course.recipes import OF_SCREENED_EXAM
+from sidelong.readers.tables import File
 from sidelong.wording.counting import counted, people
 
 MOST_COLUMNS = 400
-OTHER_ROLES = {
-    "key": "Key",
-    "points": "Points",
-    "question": "Question",
-    "times": "Time",
-    "started": "Started",
-    "submitted": "Submitted",
-    "about": "Detail",
-}
+_TOP_LINES, _LONGEST_LINE = 5, 600
 
 
 class Question(NamedTuple):
@@ -70,6 +64,21 @@ def questions(checked: Checked) -> list[Question]:
     order = [column.item for each in checked.readings[:1] for column in each.layout.columns]
     names = dict.fromkeys(n for n in [*order, *rows, *dropped] if n and (n in rows or n in dropped))
     return [Question(name, rows.get(name, ("",) * 5)[1:], name in dropped) for name in names]
+
+
+def ruled_lines(checked: Checked) -> str | None:
+    """The top of a scanner's file under a ruler, from which to read the fields' positions."""
+    unsplit = checked.failure and checked.failure.code == "reading.no_separators"
+    if not unsplit and "fixed_width" not in checked.options:
+        return None
+    try:
+        file = File.open(checked.upload.file, checked.options.get("encoding"))
+        top = file.utf8.split(b"\n", _TOP_LINES)[:_TOP_LINES] if file.is_text else []
+    except SidelongError:
+        return None
+    lines = [line.decode()[:_LONGEST_LINE] for line in top]
+    tens = range(10, max(map(len, lines), default=0) + 10, 10)
+    return "\n".join(["".join(f"{n:>10}" for n in tens), "····+····|" * len(tens), *lines])
 
 
 def targets(plan: Plan, side: Upload) -> dict[str, str]:

@@ -7,16 +7,15 @@ import os
 import shutil
 from dataclasses import dataclass, field
 from itertools import count
-from pathlib import Path
 from typing import IO, Any
 
-from sidelong.app.uploads import ANSWERS, EVERY_EXAM, FOR_EVERY_EXAM, UNUSED, Upload, plain_name
+from sidelong.app.guessing import guess_role
+from sidelong.app.uploads import ANSWERS, EVERY_EXAM, FOR_EVERY_EXAM, Upload, plain_name
 from sidelong.data.errors import SidelongError
 from sidelong.data.notes import Note
 from sidelong.decide.findings import Settings
-from sidelong.readers import check_exams
 from sidelong.readers.course import COURSE_FILE
-from sidelong.readers.course.finding import exam_stem, may_hold_answers, side_of
+from sidelong.readers.course.finding import exam_stem, side_of
 from sidelong.readers.words import natural
 
 MOST_FILES = 1_000
@@ -55,7 +54,7 @@ class Workspace:
             shutil.copyfileobj(content, stored)
         upload = Upload(next(self._numbers), file, sha256, demo=demo)
         self.uploads[upload.number] = upload
-        upload.role, upload.remark = _guess_role(file, wanted)
+        upload.role, upload.remark = guess_role(file, wanted)
         if file != wanted:
             upload.remark = Note("app.same_name", place=wanted)
 
@@ -80,18 +79,3 @@ class Workspace:
             return (named or numbers)[0]
         # A seating chart may well serve a whole term. That a key does, only its name can say.
         return shared if not name and (side_of(side.file) or side.role != "key") else None
-
-
-def _guess_role(file: Path, name: Path) -> tuple[str, Note | None]:
-    if side := side_of(name):
-        return side[1], None
-    if name.suffix.lower() == ".json":
-        return "key", None
-    try:
-        check_exams(file)
-    except SidelongError as error:
-        if error.note.code == "exports.a_key":
-            return "key", None
-        if not may_hold_answers(name):
-            return UNUSED, error.note
-    return ANSWERS, None

@@ -58,8 +58,9 @@ async function show(response) {
     return location[byId("progress") ? "replace" : "assign"](response.url);
   }
   const focused = document.activeElement;
+  const near = focused.closest(".exam")?.querySelector("summary");
   patch(document.body, (await parsed(response)).body);
-  if (!focused.isConnected) byId("files-title")?.focus();
+  if (!focused.isConnected) (near?.isConnected ? near : byId("files-title"))?.focus();
 }
 
 // Requests go one at a time, in the order in which they were made
