@@ -65,7 +65,10 @@ class Agreement(PairEvidence):
     def weigh(self, a: Rows, b: Rows) -> Weighed:
         baseline, sheets = self.baseline, self._sheet_numbers
         scattered, run = baseline.ratio.parts(a, b)
-        floor, evidence = baseline.least_log_p(a, b), combined(scattered, run)
+        evidence, floor = combined(scattered, run), np.full(len(a), -np.inf)
+        # The floor is slow to find, and matters only to pairs that could be flagged.
+        near = baseline.log_p(evidence) < -log(min(filter(None, self.counts.values())))
+        floor[near] = baseline.least_log_p(a[near], b[near])
         in_run = run + log(RUN_WEIGHT) > scattered + log(1 - RUN_WEIGHT)
         return Weighed(
             np.maximum(baseline.log_p(evidence), floor),

@@ -15,10 +15,11 @@ def notes_on_model(baseline: Baseline) -> Iterator[Note]:
     if sets := baseline.model.links.sets():
         items = [exam.items[item] for items in sets for item in items]
         yield Note("screening.linked_items", items=items, sets=len(sets))
-    for reason in sorted({each.reason for each in baseline.found.excused}):
-        rows = [each.members for each in baseline.found.excused if each.reason == reason]
-        people = exam.ids[np.concatenate(rows)].unique().sort()
-        yield Note(f"screening.excused_{reason}", people=people)
+    excused = [(each.reason, each.members) for each in baseline.found.excused]
+    excused.append(("guessing", baseline.fit.chance_level.unknown_version.suspected))
+    for reason in sorted({reason for reason, rows in excused if len(rows)}):
+        people = exam.ids[np.concatenate([rows for why, rows in excused if why == reason])]
+        yield Note(f"screening.excused_{reason}", people=people.unique().sort())
     if baseline.fit.chance_level.order_unknown:
         yield Note("screening.order_unknown")
     if len(left_out := np.setdiff1d(baseline.fit.eligible, baseline.ordinary)):

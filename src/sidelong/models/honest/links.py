@@ -21,7 +21,7 @@ from sidelong.tuning import LINKS
 _MOST_CELLS = 1_000_000  # of the tables of two items' options; it limits how far back to look
 _ITEMS_AT_ONCE = 64
 _NEGLIGIBLE = 0.1
-_PART = re.compile(r"(.*\d\D{0,2}?)[^\W\d]\)?")
+_PART = re.compile(r"(.*\d[^\W\d]?)[\W_]*[^\W\d_]\)?")
 
 
 class ItemLinks(NamedTuple):
