@@ -167,7 +167,8 @@ class Comparison(Result):
 
     @cached_property
     def _sheets(self) -> list[SideBySide]:
-        return pair_sheets(self.case)
+        """The sheets that counted, also where the verdict is on a later attempt."""
+        return pair_sheets(self.case) or pair_sheets(replace(self.case, links=()))
 
     @property
     def _index_values(self) -> list[IndexValue]:

@@ -145,7 +145,7 @@ def rests_on(case: Case, pairs: list[SideBySide], shared: list[SideBySide]) -> I
     if shared and (link is None or link.p_adjusted > case.records.settings.alpha):
         yield from _on_group(case, shared)
     if link is not None and link.kind == LATER_ATTEMPT:
-        yield "The agreement is on a later attempt at an exam, not on the attempt that counted."
+        yield "At least one of the two sheets that agree is a later attempt at the exam."
     if link is None or not pairs:
         return
     matches, compared = (sum(getattr(p, name) for p in pairs) for name in ("matches", "compared"))
