@@ -17,7 +17,7 @@ from sidelong.data.notes import Note
 from sidelong.decide.findings import Settings
 from sidelong.report.provenance import Provenance
 from sidelong.report.roll import names_of
-from sidelong.report.sheets import VersionSheets
+from sidelong.report.sheets import Members, VersionSheets
 
 _LARGE_GROUP = 10
 
@@ -116,6 +116,22 @@ class Records:
         """The rows, in one exam, of those of these people who sat it."""
         rows = self._rows[number, self.locate(ids)]
         return rows[rows >= 0]
+
+    def members(self, number: int, group: pl.DataFrame) -> list[tuple[VersionSheets, Members]]:
+        """For each version of one exam that several of a group sat. Every member's page asks."""
+        key = number, group["group"][0]
+        if key not in self._members:
+            theirs = self.rows(number, group["id"].to_list())
+            self._members[key] = [
+                (sheets, sheets.group(members))
+                for rows, sheets in self.versions(number)
+                if len(members := np.flatnonzero(np.isin(rows, theirs))) > 1
+            ]
+        return self._members[key]
+
+    @cached_property
+    def _members(self) -> dict[tuple[int, int], list[tuple[VersionSheets, Members]]]:
+        return {}
 
     @cached_property
     def notes_on_people(self) -> list[tuple[Note, frozenset[str]]]:

@@ -33,6 +33,17 @@ class Answers(NamedTuple):
     answered: int
 
 
+class Members(NamedTuple):
+    """Those of a group who sat one version."""
+
+    size: int
+    choosers: list[Counts]  # by item, of each option
+
+    def most_chosen(self) -> list[int]:
+        """Each item's option that more than half of them chose, or else BLANK."""
+        return [int(n.argmax()) if 2 * n.max() > self.size else BLANK for n in self.choosers]
+
+
 class VersionSheets:
     """The sheets of one version, laid out for looking at many pairs."""
 
@@ -80,10 +91,12 @@ class VersionSheets:
                 np.maximum(longest, run, out=longest)
         return np.bincount(longest[self._others(person, partner)])
 
-    def most_chosen(self, members: NDArray[np.integer]) -> list[int]:
-        """Each item's option that more than half of these people chose, or else BLANK."""
-        counts = (np.bincount(m[m >= 0], minlength=1) for m in self._by_item[:, members])
-        return [int(n.argmax()) if 2 * n.max() > len(members) else BLANK for n in counts]
+    def group(self, members: NDArray[np.integer]) -> Members:
+        choosers = [
+            np.bincount(answers[answers >= 0], minlength=len(options) + 1)
+            for answers, options in zip(self._by_item[:, members], self.exam.options, strict=True)
+        ]
+        return Members(len(members), choosers)
 
     def count_wrong(self, marks: list[int], among: Container[str]) -> int:
         """How many of a sheet's answers to the items of these names are wrong."""
@@ -93,16 +106,16 @@ class VersionSheets:
         )
 
     def beside_sheet(
-        self, marks: list[int], members: NDArray[np.integer], person: int | None
+        self, marks: list[int], members: Members, person: int | None
     ) -> tuple[list[Answers], list[int]]:
         """A person beside a group's sheet, and how many members gave each of its answers."""
         rows, counts = [], []
         for item in range(self.exam.n_items) if person is None else self._order(person):
-            mark, theirs = marks[item], self._by_item[item, members]
-            if mark >= 0 and (gave := int((theirs == mark).sum())) > 1:
+            mark, theirs = marks[item], members.choosers[item]
+            if mark >= 0 and (gave := int(theirs[mark])) > 1:
                 own = mark if person is None else int(self.exam.answers[person, item])
                 counts.append(gave)
-                rows.append(self._answers(item, own, mark, gave, int((theirs >= 0).sum())))
+                rows.append(self._answers(item, own, mark, gave, int(theirs.sum())))
         return rows, counts
 
     def printed(self, person: int) -> Paper:

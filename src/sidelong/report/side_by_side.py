@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-import numpy as np
 import polars as pl
 
 from sidelong.data.exam import BLANK, Exam
@@ -282,17 +281,15 @@ def group_sheets(case: Case, shared: pl.DataFrame) -> Iterator[SideBySide]:
     exam, and for a group so loose that no wrong answer has a majority.
     """
     assert case.group is not None
-    records, ids = case.records, case.group["id"].to_list()
+    records = case.records
     own = records.sheets_of(case.subjects[0]) if len(case.subjects) == 1 else None
     for number, exam in enumerate(case.course.exams):
-        in_group = records.rows(number, ids)
-        for rows, sheets in records.versions(number):
-            members = np.flatnonzero(np.isin(rows, in_group))
+        for sheets, members in records.members(number, case.group):
             sheet = own and own.get(number)
-            if len(members) < 2 or (own is not None and (not sheet or sheet.sheets is not sheets)):
+            if own is not None and (not sheet or sheet.sheets is not sheets):
                 continue
             version = None if exam.version is None else sheets.exam.version_names[0]
-            marks = sheets.most_chosen(members)
+            marks = members.most_chosen()
             if shared.height and (
                 case.group["kind"][0] == "leak" or not sheets.count_wrong(marks, exam.items)
             ):
@@ -300,7 +297,7 @@ def group_sheets(case: Case, shared: pl.DataFrame) -> Iterator[SideBySide]:
             answers, counts = sheets.beside_sheet(marks, members, sheet.place if sheet else None)
             if answers:
                 wrong = sheets.count_wrong(marks, {each.item for each in answers})
-                gave = [f"{count:,} of {len(members):,}" for count in counts]
+                gave = [f"{count:,} of {members.size:,}" for count in counts]
                 yield SideBySide(
                     case, exam, answers, members=gave, version=version, wrong_on_sheet=wrong
                 )
