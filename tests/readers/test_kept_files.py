@@ -134,6 +134,11 @@ def test_omrchecker_key_in_json(save):
     path = save(one_exam.omrchecker(STUDENTS).rows)
     exam = read(path, save(json.dumps({"options": options}), "evaluation.json"))
     assert scores_of(exam) == STUDENTS.scores
+    save("".join(f"q{n + 1},{k}\n" for n, k in enumerate(STUDENTS.key)), "key.csv")
+    pointer = save('{"options": {"answer_key_csv_path": "key.csv"}}', "evaluation.json")
+    assert scores_of(read(path, pointer)) == STUDENTS.scores
+    with pytest.raises(SidelongError, match="in its own folder"):
+        read(path, save('{"options": {"answer_key_csv_path": "../key.csv"}}', "evaluation.json"))
     with pytest.raises(SidelongError, match="not a key that can be read"):
         read(path, save('{"options": {}}', "evaluation.json"))
 

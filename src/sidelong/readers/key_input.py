@@ -46,7 +46,12 @@ def read_key(key: Any, request: Request, sheet: str | None = None) -> Key:
 def _from_file(file: File, request: Request, sheet: str | None) -> Key:
     if file.is_text and file.utf8.lstrip().startswith(b"{"):
         source = Source("key", file.path, file.sha256.result())
-        return replace(_from_json(file, request), origin=str(file.path), sources=(source,))
+        key = _from_json(file, request)
+        return replace(key, origin=str(file.path), sources=(source, *key.sources))
+    return _from_table_file(file, request, sheet)
+
+
+def _from_table_file(file: File, request: Request, sheet: str | None) -> Key:
     wanted = (*headers.ITEM, *headers.KEY, *headers.ANSWER, *headers.VERSION)
     table = file.table(wanted, lambda row: hits(row, wanted) > 0 or _names_items(row), sheet=sheet)
     if table.plain_header[:1] == ["key"] and len(table.header) > 2 and not len(table):
@@ -69,7 +74,12 @@ def _from_json(file: File, request: Request) -> Key:
             return _from_mapping(content)
         options = content["options"]
         if "answer_key_csv_path" in options:
-            return read_key(file.path.parent / options["answer_key_csv_path"], request)
+            folder = file.path.parent.resolve()
+            path = (folder / options["answer_key_csv_path"]).resolve()
+            # A file that somebody sent must not open whatever it likes.
+            if not path.is_relative_to(folder) or path.suffix.casefold() != ".csv":
+                raise SidelongError("key.outside_folder", file=file.path)
+            return _from_table_file(File.open(path, request.encoding), request, None)
         names = []
         for name in options["questions_in_order"]:
             run = re.fullmatch(r"(.*?)(\d{1,4})\.{2,3}(\d{1,4})", name)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import hashlib
 import io
+import logging
 import os
 import re
 from collections.abc import Callable, Sequence
@@ -32,6 +33,9 @@ _SUMMARY = re.compile(
     r"(overall|group|class|grand)?(totals?|average|mean|median|sum|summe|moyenne)|pointspossible"
 )
 _NOT_TEXT = re.compile(rb"%PDF|\x1f\x8b|\x89PNG|\xff\xd8\xff|\{\\rtf")
+
+# Text that cannot be decoded is refused with a message of our own.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 @dataclass(frozen=True, eq=False)
