@@ -218,3 +218,24 @@ def test_a_large_course_whose_exams_have_different_people_is_screened():
     exams = copied(exams, 0.8, range(3), (0, 1))
     result = sidelong.screen([*exams[:2], exams[2].take_people(np.arange(20))])
     assert flagged(result) == {frozenset(["0000", "0001"])}
+
+
+def test_a_crowd_that_no_quiz_shows_is_one_ring_over_the_course(quizzes):
+    exams, rng = quizzes(people=50, count=6, items=8), np.random.default_rng(0)
+    source = weak_pair(exams)[0]
+    copiers = np.setdiff1d(np.arange(20), [source])
+    sources = np.full(len(copiers), source)
+    exams = [plant_copying(e, copiers, sources, share=0.85, rng=rng).exam for e in exams]
+    result = sidelong.screen(exams)
+    assert set(result.groups["id"]) == set(exams[0].ids[[*copiers, source]])
+    assert result.groups["group"].n_unique() == 1
+    assert set(result.shared_sheets["exam"]) == {exam.name for exam in exams}
+    assert set(result.shared_sheets["item"]) <= set(exams[0].items)
+    assert "week1" in result.group_file(1)
+
+
+def test_people_who_mark_patterns_in_every_quiz_are_not_flagged(quizzes):
+    exams = quizzes(people=40, count=10, items=8)
+    for exam in exams:
+        exam.answers[:2], exam.answers[2:4] = 2, np.arange(8) % 4
+    assert not flagged(sidelong.screen(exams, alpha=0.05))

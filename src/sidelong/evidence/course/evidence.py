@@ -27,7 +27,8 @@ from sidelong.evidence.course.side_by_side import SideBySide
 from sidelong.evidence.course.strands import Strand, paper_strand, places, shared_exams
 from sidelong.evidence.course.traits import Sitting, tilt_to_traits
 from sidelong.evidence.course.tuning import COURSES
-from sidelong.evidence.kinds import DESCRIPTION, PairEvidence, Weighed
+from sidelong.evidence.course.whole import CourseRings, WholeCourse
+from sidelong.evidence.kinds import DESCRIPTION, Evidence, PairEvidence, Weighed
 from sidelong.evidence.printed_letters import PrintedLetters, printed_letters
 from sidelong.models.honest.curves import batches
 from sidelong.models.honest.model import rarity_of
@@ -40,7 +41,7 @@ _NOTABLE = 3.0  # no floor is sought for a log p-value above minus this
 _NOTABLE_SPREAD = 0.05
 
 
-def across_papers(context: Context, agreements: list[Agreement]) -> Iterator[PairEvidence]:
+def across_papers(context: Context, agreements: list[Agreement]) -> Iterator[Evidence]:
     """Each exam's printed letters, and the course, to which those add."""
     letters = list(printed_letters(context, agreements))
     yield from letters
@@ -48,6 +49,7 @@ def across_papers(context: Context, agreements: list[Agreement]) -> Iterator[Pai
         evidence = CourseAgreement(context, agreements, letters)
         if len(evidence.sample[0]):
             yield evidence
+            yield CourseRings(evidence.whole, context, evidence.weight)
 
 
 class CourseAgreement(PairEvidence):
@@ -126,7 +128,7 @@ class CourseAgreement(PairEvidence):
             found = self._by_exam(a[part], b[part])
             logs[:, part] = [self.log_p(found, together=together) for together in (False, True)]
         notable = np.flatnonzero(logs[0] < -_NOTABLE)
-        floor = self._side_by_side[0].least_log_p(a[notable], b[notable])
+        floor = self.whole.least_log_p(a[notable], b[notable])
         logs[:, notable] = np.maximum(logs[:, notable], floor)
         return Weighed(*logs, np.full(len(a), COURSE))
 
@@ -200,6 +202,15 @@ class CourseAgreement(PairEvidence):
     @cached_property
     def strands(self) -> list[Strand]:
         """With each person's traits in the rarities, and repeated questions left blank."""
+        return list(self.whole.tempered(self._asked_once))
+
+    @cached_property
+    def whole(self) -> WholeCourse:
+        papers = self._asked_once[: len(self._baselines)]
+        return WholeCourse(papers, self._baselines, self.comparisons, self._context)
+
+    @cached_property
+    def _asked_once(self) -> list[Strand]:
         strands, papers = list(self._with_traits), self._plain[: len(self._baselines)]
         for number in {each.paper for each in self.repeats}:
             sheets, met = strands[number].sheets, asked_before(papers, self.repeats, number)

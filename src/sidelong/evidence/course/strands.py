@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +40,7 @@ class Strand:
     comparisons: Comparisons
     source: Source
     evidence: PairEvidence | None
-    rarity: NDArray[np.float32] | None = None
+    rarity: NDArray[np.float32] = field(default_factory=lambda: np.empty((0, 0), np.float32))
 
     def rows(self, a: Rows, b: Rows) -> tuple[Rows, Rows, Rows]:
         """The places of those of these pairs that it compares, and their rows."""

@@ -26,6 +26,7 @@ class Courses(NamedTuple):
     remembered: float = 0.6  # the chance of giving one's earlier answer to a repeated question
     repeated_share: float = 0.01  # of questions, before the course is seen
     repeated_beyond: float = 0.4  # dropping a question costs little, so this chance is enough
+    predicted: float = 0.8  # a link to an earlier item counts if it cuts an answer's rarity to this
     misrecorded: float = 0.1  # the share of sheets that may bear another version's name
     source_odds: float = 20  # by which printed letters must point to one person and to no other
     often_near: float = 1 / 3  # of the exams with seats or times; and at least two
