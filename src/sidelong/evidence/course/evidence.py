@@ -14,7 +14,7 @@ import polars as pl
 from sidelong.compute.pairs import Links, Rows, Sets
 from sidelong.data.exam import NOT_SHOWN, Exam
 from sidelong.data.notes import Note
-from sidelong.engine.comparisons import ANYWHERE, TOGETHER
+from sidelong.engine.comparisons import ANYWHERE
 from sidelong.evidence.agreement import Agreement
 from sidelong.evidence.calibration import Tail
 from sidelong.evidence.context import Context

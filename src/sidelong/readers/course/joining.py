@@ -18,7 +18,6 @@ from sidelong.readers.tables import read_table
 
 _MADE_UP_IDS = ("reading.no_ids", "reading.by_row", "reading.namesakes", "reading.separate")
 _ADDRESS = r"^[^@\s]+@[^@\s]+$"
-_ALIASES = pl.Schema({"alias": pl.String, "person": pl.String})
 # Exports differ in case, and spreadsheets drop a number's leading zeros.
 _FOLDED = pl.col("id").str.to_lowercase().str.replace(r"^0+(\d+)$", "$1")
 
@@ -51,7 +50,8 @@ def with_common_ids(
     sheets = pl.concat(_sheets(exam, number) for number, exam in enumerate(exams))
     sheets = sheets.with_columns(person="id")
     # A file that gives both a number and an address is a roster of its own people.
-    for aliases in (pl.concat(map(_addresses, exams)), roster):
+    addresses = [found for exam in exams for found in _addresses(exam)]
+    for aliases in (pl.concat(addresses) if addresses else None, roster):
         if aliases is not None:
             sheets = _through(sheets, aliases)
     sheets = _one_spelling(sheets)
@@ -86,16 +86,11 @@ def _sheets(exam: Exam, number: int) -> pl.DataFrame:
     )
 
 
-def _addresses(exam: Exam) -> pl.DataFrame:
-    found = [
-        pl.DataFrame({"alias": column, "person": exam.ids})
-        for column in (() if exam.attributes is None else exam.attributes.select(pl.col(pl.String)))
-        if column.head(100).str.contains(_ADDRESS).any()
-    ]
-    is_address = pl.all().str.contains(_ADDRESS)
-    table = pl.concat([pl.DataFrame(schema=_ALIASES), *found])
-    has = table.select(is_address)
-    return table.filter(has["alias"] & ~has["person"])
+def _addresses(exam: Exam) -> Iterator[pl.DataFrame]:
+    for column in () if exam.attributes is None else exam.attributes:
+        if column.dtype == pl.String and "@" in "".join(column.head(100).drop_nulls()):
+            known = column.str.contains(_ADDRESS) & ~exam.ids.str.contains(_ADDRESS)
+            yield pl.DataFrame({"alias": column, "person": exam.ids}).filter(known)
 
 
 def _through(sheets: pl.DataFrame, aliases: pl.DataFrame) -> pl.DataFrame:

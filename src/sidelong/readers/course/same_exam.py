@@ -37,23 +37,23 @@ def each_once(exams: Sequence[Exam]) -> tuple[list[Exam], list[Note]]:
 def _as_one(first: Exam, second: Exam) -> tuple[Exam, Note] | None:
     """The exam that tells more is kept, or of two alike the first."""
     main, other = sorted((first, second), key=lambda e: (e.right_wrong, -e.n_people))
-    rows = _rows_in(main, other.ids)
-    known, new = np.flatnonzero(rows >= 0), np.flatnonzero(rows < 0)
-    same_questions = _same_questions(main, other)
-    if len(known) and _same_sitting(main, other, rows[known], known):
+    hashes = [exam.ids.hash().to_numpy() for exam in (main, other)]
+    _, rows, known = np.intersect1d(*hashes, assume_unique=True, return_indices=True)
+    new = np.delete(np.arange(other.n_people), known)
+    if len(known) and _same_sitting(main, other, rows[:_PEOPLE_SAMPLED], known[:_PEOPLE_SAMPLED]):
         extra = other.take_people(new)
         if len(new) and can_stack(main, other) and not _mostly_among(extra, main):
             main, new = _together(main, extra), new[:0]
         code = "course.twice_and_lost" if len(new) else "course.twice"
         note = Note(code, people=other.ids[new], exam=other.name, kept=main.name)
         return replace(main, sources=main.sources + other.sources), note
-    if not same_questions or len(known) > len(new):
+    if len(known) > len(new) or not _same_questions(main, other):
         return None
     if _mostly_among(other, main):  # under other ids, everybody would match their own sheet
         note = Note("course.twice_other_ids", exam=other.name, kept=main.name)
         return replace(main, sources=main.sources + other.sources), note
     whole = _together(main, other.take_people(new))
-    again = [main.later_attempts, other.later_attempts, other.take_people(known)]
+    again = [main.later_attempts, other.later_attempts, other.take_people(np.sort(known))]
     later = [each for each in again if each is not None and each.n_people]
     note = Note("course.one_exam", people=other.ids, exam=other.name, kept=main.name)
     return replace(whole, later_attempts=stacked(later) if later else None), note
@@ -66,12 +66,6 @@ def _together(main: Exam, other: Exam) -> Exam:
         sources=main.sources + other.sources,
         later_attempts=main.later_attempts,
     )
-
-
-def _rows_in(exam: Exam, ids: pl.Series) -> NDArray[np.int64]:
-    rows = exam.ids.to_frame("id").with_row_index("row")
-    found = ids.to_frame("id").join(rows, on="id", how="left", maintain_order="left")
-    return found["row"].cast(pl.Int64).fill_null(-1).to_numpy()
 
 
 def _same_questions(one: Exam, other: Exam) -> bool:
@@ -88,22 +82,22 @@ def _same_sitting(
 
     That holds for two exports whatever their order of columns and their words for the options.
     """
-    one, other = (
-        exam.take_people(theirs[:_PEOPLE_SAMPLED])
-        for exam, theirs in ((one, rows), (other, other_rows))
-    )
     if can_stack(one, other):
-        first, second = np.split(stacked([one, other]).answers, 2)
-        if (first == second).all():
+        both = stacked([one.take_people(rows), other.take_people(other_rows)])
+        if np.array_equal(*np.split(both.answers, 2)):
             return True
-    common = [item for item in one.items if item in other.items]
-    if len(common) >= _MOSTLY * max(one.n_items, other.n_items):
-        one, other = (e.take_items([e.items.index(i) for i in common]) for e in (one, other))
-    a, b = np.triu_indices(one.n_people, 1)
-    a, b = a[b - a <= _PARTNERS], b[b - a <= _PARTNERS]
     scored = one.right_wrong or other.right_wrong
-    tables = [e.right if scored else np.maximum(e.answers, BLANK) for e in (one, other)]
-    here, there = ((table[a] != table[b]).sum(axis=1) for table in tables)
+    tables = [
+        exam.right[theirs] if scored else np.maximum(exam.answers[theirs], BLANK)
+        for exam, theirs in ((one, rows), (other, other_rows))
+    ]
+    _, *common = np.intersect1d(one.items, other.items, return_indices=True)
+    if len(common[0]) >= _MOSTLY * max(one.n_items, other.n_items):
+        tables = [table[:, columns] for table, columns in zip(tables, common, strict=True)]
+    here, there = (
+        np.concatenate([(t[step:] != t[:-step]).sum(axis=1) for step in range(1, _PARTNERS + 1)])
+        for t in tables
+    )
     telling = np.maximum(here, there) > 1
     return bool(telling.sum() >= _FEWEST_PAIRS and (here == there)[telling].mean() >= _MOSTLY)
 
