@@ -83,8 +83,10 @@ def choices(exam: Checked, column: Column) -> dict[str, str]:
     roles = [column.role, "id", "version", "answers"]
     if exam.layout is None:
         roles.append("unread")
-    elif column.item or column.role == "version":
-        roles.append("unused")
+    elif column.item:
+        roles += ["about", "unused"]
+    elif column.role == "version":
+        roles.append("about")
     return {role: _ROLES.get(role, role.capitalize()) for role in sorted(roles)}
 
 
@@ -112,10 +114,11 @@ def _point_at_column(exam: Checked, number: int, role: str) -> None:
         _toggle(options, "drop", column.item, role == "unused", already=options.get("drop", []))
     if role in ("id", "version"):
         options[f"{role}_column"] = label
-    if not column.item and role == "answers":
-        _toggle(options, "items", label, True, already=answers)
-    elif label in _pointed_answers(options) and (role in ("id", "version") or not column.item):
-        _toggle(options, "items", label, False, already=answers)
+    # A question that is left out keeps its place among the items, and so in a typed key.
+    is_item, was_item = role in ("answers", "unused"), label in answers
+    found_by_itself = role in ("id", "version") and "items" not in options
+    if is_item != was_item and not found_by_itself:
+        _toggle(options, "items", label, is_item, already=answers)
 
 
 def _pointed_answers(options: dict[str, Any]) -> list[str]:

@@ -43,6 +43,7 @@ def _use_every_kernel() -> None:
     print(flush=True)
     screen([exam.take_items(range(20)), exam.take_items(range(20, 40))], threads=1)
     compare(exam, exam.ids[0], exam.ids[1], threads=1)
+    screen(simulate(people=1_000, items=40, seed=1).exam, threads=1)  # large enough for pruning
 
 
 if __name__ == "__main__":

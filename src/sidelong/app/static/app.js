@@ -10,6 +10,7 @@ const say = (id, text) => (byId(id).textContent = text);
 // Showing a new page in place, so that focus, scrolling and what is being typed stay
 
 const isTyping = (field) => field === document.activeElement && field.value !== field.defaultValue;
+let browsed = null; // a list whose choice the keys have moved, but which is not yet sent
 const alike = (a, b) => a.nodeName === b.nodeName && a.id === b.id;
 
 function patch(old, fresh) {
@@ -18,7 +19,7 @@ function patch(old, fresh) {
     return;
   }
   if (old.hasAttribute("data-own")) return;
-  const typing = old.type === "text" && isTyping(old);
+  const typing = old === browsed || (old.type === "text" && isTyping(old));
   for (const name of old.getAttributeNames())
     if (!fresh.hasAttribute(name) && name !== "open") old.removeAttribute(name);
   for (const { name, value } of fresh.attributes)
@@ -100,6 +101,7 @@ function change(control) {
   const value = control.type === "checkbox" && !control.checked ? "" : control.value;
   const { control: name, subject = "" } = control.dataset;
   if (control.type === "text") control.defaultValue = value;
+  if (control === browsed) browsed = null;
   sessionStorage.removeItem(location.pathname);
   post(control.closest("[data-post]").dataset.post, new URLSearchParams({ control: name, subject, value }));
 }
@@ -116,7 +118,8 @@ async function save(response) {
 }
 
 document.addEventListener("change", ({ target }) => {
-  if (target.matches("[data-control]")) change(target);
+  if (target === keyed) browsed = target;
+  else if (target.matches("[data-control]")) change(target);
   if (target.id === "choose") {
     upload([...target.files].map((file) => [file.name, file]));
     target.value = "";
@@ -136,7 +139,22 @@ document.addEventListener("submit", (event) => {
   post(url, new URLSearchParams(new FormData(form, submitter)), "download" in form.dataset ? save : show);
 });
 
-document.addEventListener("keydown", ({ key }) => key === "Escape" && say("alert", ""));
+// Arrow keys pass over choices that are not meant. Enter, or leaving the list, sends the last.
+
+let keyed = null;
+
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Escape") say("alert", "");
+  if (event.key === "Enter" && browsed) {
+    event.preventDefault();
+    change(browsed);
+  } else if (event.target.matches("select") && event.key !== "Enter") {
+    keyed = event.target;
+    setTimeout(() => (keyed = null));
+  }
+});
+
+document.addEventListener("focusout", () => browsed && change(browsed));
 
 // A half-typed key outlasts a reload
 
