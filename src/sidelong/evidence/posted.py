@@ -132,7 +132,7 @@ class PostedSheet(PersonEvidence):
             if len(aside) > 1:
                 rows = baseline.fit.eligible[~np.isin(baseline.fit.eligible, aside)][:_FITTED]
                 model = fit_honest_model(self._sheets, self._options, rows, baseline.fit.scheduler)
-                model = model.with_links(self._sheets, rows)
+                model = model.with_links(self._sheets, rows, baseline.paper.exam.items)
             log_p = self._everybody(model)
             if len(aside) < 2 or (log_p[aside] <= level).all():
                 break
