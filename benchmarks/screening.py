@@ -16,6 +16,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
+from urllib.request import ProxyHandler, Request, build_opener
 
 import numpy as np
 import polars as pl
@@ -104,6 +105,28 @@ class Bench:
         cost = self.command(*SIDELONG, "screen", folder, repeats=repeats)
         call = self.seconds(lambda: sidelong.screen(sidelong.read_course(folder)), repeats)
         return cost._replace(in_python=call)
+
+    def page(self):
+        """Wall time on `sidelong app` from choosing the files last written to the report."""
+        command = [*SIDELONG, "app", "--no-browser"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+            try:
+                address = server.stdout.readline().split()[-1]
+                time.sleep(4)  # a person takes longer to choose, and it warms up meanwhile
+                began, browser = time.perf_counter(), build_opener(ProxyHandler({}))
+                for name in EXAM[::2]:
+                    content = (self.folder / name).read_bytes()
+                    kind = {"Content-Type": "application/octet-stream"}
+                    browser.open(Request(f"{address}files?name={name}", content, kind))
+                browser.open(address).read()
+                shown = browser.open(f"{address}screen", b"")
+                while shown.url.endswith("progress"):
+                    time.sleep(0.05)
+                    shown = browser.open(shown.url)
+                assert shown.url.endswith("report") and shown.read()
+                return time.perf_counter() - began
+            finally:
+                server.terminate()
 
     def beside_product(self, exam, cost):
         """One float32 product of the one-hot answers over all ordered pairs, scaled from a slab."""
@@ -194,7 +217,7 @@ def kinds(bench):
     for people in (150, 30_000):
         exam = simulated(people, 60, copiers=4 / people)
         plain, printed = bench.both(exam, repeats=1 + (people < 1_000)), bench.in_versions(exam, 4)
-        yield f"{people:,} x 60", plain, ""
+        yield f"{people:,} x 60", plain, f"{bench.page():.1f} s on the page"
         ids = exam.ids.to_frame("id")
         seconds = ids.hstack(pl.DataFrame(with_times(exam, bench.rng).times, exam.items))
         erased = bench.rng.random(exam.answers.shape) < 0.03
