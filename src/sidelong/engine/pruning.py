@@ -13,9 +13,11 @@ from sidelong.compute.lanes import LANES
 from sidelong.compute.pairs import Rows, Sets
 from sidelong.engine.bounds import NO_SIEVE, Bounds, Sieve, passing_pairs
 from sidelong.engine.ratio import PairRatio
+from sidelong.models.honest.sheets import Mask
 
 _MOST_SURVIVORS = 1 << 20  # held at once; a block with more is divided
-_FEWEST_FOR_RUNS = 256  # sources of one booklet that are worth a sieve of their own
+# The number and the share of the sources that a booklet needs to be worth a sieve of its own.
+_FEWEST_FOR_RUNS, _LEAST_SHARE_FOR_RUNS = 256, 0.08
 _FEWEST_FOR_SIEVE = 1e9  # pairs times items that repay the trials
 # Where pairs share this many items, a bonus on each item of a run gains more than it costs.
 _LONG_EXAM, _RUN_BONUS = 36, 0.05
@@ -103,9 +105,7 @@ class Pruner:
     def _sieves(self, places: Rows) -> Iterator[tuple[Rows, Sieve]]:
         """One for each booklet that many of these people have, and one for the others."""
         booklet = self.ratio.sheets.booklet[self.rows[places]]
-        sizes = np.bincount(booklet)
-        rare = (sizes < min(_FEWEST_FOR_RUNS, len(places))) | (self.plan.stretch == 0)
-        booklet[rare[booklet]] = -1
+        booklet[~_are_common(np.bincount(booklet))[booklet] | (self.plan.stretch == 0)] = -1
         for number in np.unique(booklet).tolist():
             for sources in self._by_blanks(places[booklet == number]):
                 yield sources, self._sieve(sources, number, self.plan.stretch)
@@ -123,7 +123,7 @@ class Pruner:
         copiers = self._by_booklet(places[:_TRIAL_COPIERS])
         sources = places[_TRIAL_COPIERS:][:_TRIAL_SOURCES]
         sizes = np.bincount(self.ratio.sheets.booklet[self.rows[places[:side]]])
-        booklet = int(sizes.argmax()) if sizes.max() >= min(_FEWEST_FOR_RUNS, sizes.sum()) else -1
+        booklet = int(sizes.argmax()) if _are_common(sizes).any() else -1
         found = np.empty((len(sources) + 1) * _TRIAL_COPIERS, np.int64)
         for stretch in _STRETCHES:
             if not len(sources) or self._items / stretch * (options + 1) ** stretch > _MOST_ENTRIES:
@@ -134,3 +134,8 @@ class Pruner:
                 _, checked, passes = self._run(plan, sieve, copiers, sources, found)
                 share = checked * LANES / (_TRIAL_COPIERS * len(sources))
                 yield passes * (sieve.entries.shape[1] + filling) + unsifted * share, plan
+
+
+def _are_common(sizes: Rows) -> Mask:
+    """Which booklets, of these sizes among some sources, get a sieve of their own."""
+    return sizes >= min(max(_FEWEST_FOR_RUNS, _LEAST_SHARE_FOR_RUNS * sizes.sum()), sizes.sum())
