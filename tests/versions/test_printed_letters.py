@@ -60,6 +60,13 @@ def test_a_copier_who_is_a_line_out(two, out, start):
     assert (row[f"lines_down_{lower}"], row["out_from_line"]) == (1, start + 1)
 
 
+def test_a_line_out_from_a_weak_source_is_no_undeclared_version():
+    paper = printed()
+    paper.bubbles[:2] = np.random.default_rng(0).integers(4, size=(2, 60))
+    exam = copy(paper, 0, 1, MOST, out=1).read()
+    assert flagged(sidelong.screen(exam)) == {pair_of(exam, 0, 1)}
+
+
 def test_direction_is_given_as_counts_of_the_sheets(two):
     paper, copier, source = two
     paper = copy(paper, copier, source, MOST)

@@ -109,7 +109,8 @@ class PrintedLetters(PairEvidence):
             *map(self._sources.evidence, (self._claim(a, b), self._claim(b, a)))
         )
         people = len(self.people)
-        floor = self._unknown_version.log_floor(a, b, people * (people - 1) // 2)
+        shifts, (a, b) = [slip.of for slip in self._ratio.slips[1:]], np.sort([a, b], axis=0)
+        floor = self._unknown_version.log_floor(a, b, people * (people - 1) // 2, shifts)
         log_p = np.maximum(self._baseline.log_p(evidence), floor)
         return Weighed(log_p, log_p, np.full(len(a), PRINTED_LETTERS))
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 class Printed(NamedTuple):
     """Letters copied from another version. Set on credential1 1-60 and negocios."""
 
-    weight: float = 0.4  # leaves the other kinds 70% of alpha
+    weight: float = 0.5  # leaves the other kinds two thirds of alpha
     unseen_wrong_records: float = 1.0  # supposed besides those that the sheets show
     rate_factor: float = 2.25  # more must be copied to show, since copying lowers seeming ability
     margin: float = 1.4  # on every p-value: real sheets vary more than simulated ones
@@ -15,7 +15,7 @@ class Printed(NamedTuple):
     in_line: float = 0.8  # the share of copiers whose eye stays on the right line
     slips_at: tuple[float, ...] = (0.0, 0.25, 0.5, 0.75)  # where on the sheet the rest lose it
     like_the_ablest: float = 0.01  # the share of people who would rival a source as the ablest does
-    source_odds: tuple[float, float] = (0.0, 1.0)  # log odds on the source: no evidence, and all
+    source_odds: tuple[float, float] = (0.0, 0.7)  # log odds on the source: no evidence, and all
 
 
 class Undeclared(NamedTuple):

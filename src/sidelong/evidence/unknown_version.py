@@ -8,6 +8,7 @@ that fit the recorded version so well. The share is learnt from the others who r
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import log
@@ -20,6 +21,8 @@ from sidelong.compute.pairs import Rows
 from sidelong.evidence.printed_tuning import UNDECLARED
 from sidelong.models.honest.curves import batches
 from sidelong.readers.key_model import Answers, Floats, KeyModel
+
+Shift = Callable[[Answers], Answers]
 
 _KIN_SAMPLE = 2_000
 _LIKE_A_GUESSER = log(0.05)
@@ -77,12 +80,18 @@ class UnknownVersion:
     log_guessed: Floats
     likeness: Likenesses
 
-    def log_floor(self, a: Rows, b: Rows, pairs: int) -> Floats:
-        """The least log p-value of each of these pairs, which are among so many."""
+    def log_floor(self, a: Rows, b: Rows, pairs: int, shifts: Sequence[Shift] = ()) -> Floats:
+        """The least log p-value of each of these pairs, which are among so many.
+
+        No version explains the further matches that one of the `shifts` of a sheet gives.
+        """
         floors = np.empty(len(a))
         for batch in batches(len(a), self.answers.shape[1]):
             one, other = a[batch], b[batch]
             matches, answered = agreement_of(self.answers[one], self.answers[other])
+            for shift in shifts:
+                shifted = agreement_of(self.answers[one], shift(self.answers[other]))
+                matches, answered = np.where(shifted[0] > matches, shifted, (matches, answered))
             guessed = np.minimum(self.log_guessed[one], self.log_guessed[other])
             # Counting kin is slow, and only pairs that agree notably could be flagged.
             notable = self.likeness.guessing.at_least(matches, answered) < 20 / len(self.answers)
