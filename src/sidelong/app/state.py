@@ -36,6 +36,7 @@ class State:
         self.job: Job | None = None
         self.run: Run | None = None
         self.comparison: Comparison | None = None
+        self.compared: Attempt | None = None  # the files and settings of the comparison
         self.suspects = ("", "")
         self._compiled, self._planner = compiled, Planner(self.workspace)
 
@@ -77,10 +78,15 @@ class State:
 
     def start_comparison(self, copier: str, source: str) -> None:
         course, self.suspects = self._course(), (copier, source)
+        attempt = self.attempt()
+
+        def keep(comparison: Comparison) -> None:
+            self.comparison, self.compared = comparison, attempt
+
         self._start(
             Job("Comparing", "results.compare", "results.pair"),
             lambda progress: for_page(compare(course, copier, source, progress=progress)),
-            lambda comparison: setattr(self, "comparison", comparison),
+            keep,
         )
 
     def cancel(self) -> None:
