@@ -6,12 +6,16 @@ from pathlib import Path
 
 import pytest
 
-DOCS = Path(__file__).parents[1] / "docs"
+FOLDERS = {
+    "today": Path(__file__).parents[1] / "docs",
+    "as released": Path(__file__).parent / "reference" / "released",
+}
 
 
+@pytest.mark.parametrize("edition", FOLDERS)
 @pytest.mark.parametrize("guide", ["instructor.md", "programme.md"])
-def test_a_guide_runs_and_the_files_that_it_names_appear(guide, run, tmp_path):
-    text, names = (DOCS / guide).read_text(encoding="utf-8"), {}
+def test_a_guide_runs_and_the_files_that_it_names_appear(guide, edition, run, tmp_path):
+    text, names = (FOLDERS[edition] / guide).read_text(encoding="utf-8"), {}
     examples = re.findall(r"^```(sh|python)\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
     assert examples
     for language, example in examples:

@@ -1,4 +1,3 @@
-import os
 import re
 import shutil
 from dataclasses import replace
@@ -6,19 +5,10 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import sidelong
 from sidelong.data.exam import BLANK
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium")
-    if chromium is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture
