@@ -11,7 +11,7 @@ from typing import NamedTuple
 class Links(NamedTuple):
     """Items that depend on each other. Set on simulated linked sets."""
 
-    strengths: tuple[float, ...] = (1.5, 6.0)  # people that ability's prediction is worth
+    strengths: tuple[float, ...] = (0.7, 2.0, 6.0)  # people that ability's prediction is worth
     near: int = 4  # the parts of one question stand within this many items
     share: float = 0.02  # of items with a link at each range, before the exam is seen
     named: float = 50  # factor on those odds for items named like parts of one question

@@ -87,7 +87,7 @@ def baseline_of(paper: Paper, engine: Engine, share: float = 1.0) -> Baseline:
     rate = telling_rate(templates, Sets.one(fit.eligible).pairs)
     variance = likeness.match_variance(templates.sheets.answers, templates.chances)
     usual = likeness.usual_inflation(variance / templates.sharing, len(ordinary))
-    usual += LIKENESS.within_sets * model.links.share_dependent(paper.exam.items)
+    usual += LIKENESS.within_sets * float(model.links.dependence(paper.exam.items).mean())
     ratio, tail = PairRatio(fit.sheets, rarity, rate), calibrate(model, templates, rate)
     baseline = Baseline(paper, fit, found, ordinary, model, ratio, templates, tail, *[usual] * 3)
     anywhere = in_groups = max(usual, _inflation_among(baseline, Sets.one(ordinary), engine))

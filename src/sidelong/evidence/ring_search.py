@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sidelong.compute.blocks import Scheduler
+from sidelong.data.exam import BLANK
 from sidelong.evidence.chance_level import ChanceLevel
 from sidelong.evidence.likeness import match_variance, usual_inflation
 from sidelong.evidence.ring_candidates import (
@@ -27,6 +28,7 @@ from sidelong.evidence.ring_candidates import (
 )
 from sidelong.evidence.ring_judgement import Judgement, Sample, innocent_reason, judge
 from sidelong.models.honest.curves import FITTED_PEOPLE, completed_key
+from sidelong.models.honest.links import find_links
 from sidelong.models.honest.model import HonestModel, fit_honest_model, rarity_of
 from sidelong.models.honest.sheets import Floats, Mask, Options, Rows, Sheets, option_counts
 from sidelong.tuning import RINGS
@@ -194,6 +196,11 @@ def _examine(
         Sample(fit.sheets.answers[rows], model.chances(fit.sheets, rows))
         for rows in (members, others)
     )
+    # Items that go together among the others too count once, whoever shares them.
+    links = find_links(*outside, np.arange(len(candidate.sheet)))
+    repeats = links.child[links.weight > 0.5]
+    sheets = inside.answers.copy()
+    inside.answers[:, repeats] = BLANK
     # What strangers prefer to the key may be the true key.
     counts = option_counts(strangers, fit.usual.shape[1])
     usual = fit.usual | (counts > np.maximum(len(strangers) / 2, 0))
@@ -201,15 +208,17 @@ def _examine(
     rest = judge(candidate, Sample(*(each[1:] for each in inside)), outside, usual, population)
     if rest.evidence(inflation) <= 0 or rest.over_innocent <= RINGS.least_over_innocent:
         return None
-    if reason := innocent_reason(rest.sheet, inside.answers, strangers, fit.chance_level):
+    if reason := innocent_reason(rest.sheet, sheets, strangers, fit.chance_level):
         return Excused(reason, candidate.members)
     full = judge(candidate, inside, outside, usual, population)
     most = rest.over_honest - rest.search + full.search + RINGS.most_from_strongest
     judgement = full._replace(over_honest=min(full.over_honest, most))
     of_key, sheet = candidate.source == NO_SOURCE, judgement.sheet
     rarity = fit.rarity if model is fit.model else model.rarity(fit.sheets, fit.scheduler)[0]
+    telling = sheet.copy()
+    telling[repeats] = BLANK
     scores = sheet_scores(
-        fit.sheets.answers, rarity, sheet, RINGS.key_rate if of_key else candidate.rate
+        fit.sheets.answers, rarity, telling, RINGS.key_rate if of_key else candidate.rate
     )
     scores[np.arange(len(scores)) == candidate.source] = np.inf
     likely = np.flatnonzero(scores > max(log(population / len(candidate.members)), 1.0))

@@ -27,8 +27,6 @@ _LISTED, _LONGEST_QUOTE = 12, 60
 
 def word(code: str, values: Mapping[str, Any], surface: Surface = "command") -> str:
     area, _, name = code.partition(".")
-    if " " in code:  # a sentence that has no template yet
-        return code
     template = " ".join(catalogue(area)[name].split())
     return _Wording(surface).vformat(template, (), {**values, "use": _Controls(surface)})
 

@@ -1,6 +1,6 @@
 """Items whose answers go together beyond ability: parts of one question, near-duplicates, lessons.
 
-An item may depend on an earlier one. Its chances are then those among the other people who gave
+An item may depend on earlier ones. Its chances are then those among the other people who gave
 the same earlier answer, shrunk toward what ability predicts. Whoever shares a whole set of
 answers with somebody is among those people, so the set counts about once.
 """
@@ -13,14 +13,14 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import gammaln
+from scipy.special import expit, gammaln
 
 from sidelong.models.honest.sheets import Floats, Mask, Rows
 from sidelong.tuning import LINKS
 
 _MOST_CELLS = 1_000_000  # of the tables of two items' options; it limits how far back to look
 _ITEMS_AT_ONCE = 64
-_NEGLIGIBLE = 0.1
+_NEGLIGIBLE, _MOST_PARENTS = 0.1, 4
 _PART = re.compile(r"(.*\d[^\W\d]?)[\W_]*[^\W\d_]\)?")
 
 
@@ -35,29 +35,39 @@ class ItemLinks(NamedTuple):
     expected: Floats
 
     def adjust(self, answers: NDArray[np.int8], chances: Floats, counted: Mask) -> None:
-        """Condition `chances` on the parents' answers. `counted` people are in the tables."""
-        change = np.zeros_like(chances) if len(self.child) else 0
-        options = np.arange(chances.shape[2])
-        for child, parent, weight, strength, observed, expected in zip(*self, strict=True):
-            rows = np.flatnonzero((answers[:, parent] >= 0) & (answers[:, child] >= 0))
-            context, plain = answers[rows, parent], chances[rows, child]
-            seen = observed[context] - (answers[rows, child, None] == options) * counted[rows, None]
-            usual = _shares(expected)[context]
-            linked = plain * (seen / usual + strength)
-            change[rows, child] += weight * (linked / linked.sum(axis=1, keepdims=True) - plain)
-        chances += change
+        """Condition `chances` on the parents' answers. `counted` people are in the tables.
 
-    def share_dependent(self, items: Sequence[str]) -> float:
-        """The share of items that follow an earlier one, by their answers or by their name."""
+        A person may slip on any one item of a set, so the parent that best foretells them is used,
+        and none if they slipped on this one.
+        """
+        options = np.arange(chances.shape[2])
+        for child in np.unique(self.child):
+            plain, own = chances[:, child].copy(), answers[:, child, None] == options
+            best = (plain * own).sum(axis=1)
+            for link in np.flatnonzero(self.child == child):
+                context, weight = answers[:, self.parent[link]], self.weight[link]
+                rows = np.flatnonzero((context >= 0) & (answers[:, child] >= 0))
+                seen = self.observed[link, context[rows]] - own[rows] * counted[rows, None]
+                usual = _shares(self.expected[link])[context[rows]]
+                linked = plain[rows] * (seen / usual + self.strength[link])
+                linked *= weight / linked.sum(axis=1, keepdims=True)
+                linked += (1 - weight) * plain[rows]
+                better = linked[own[rows]] > best[rows]
+                chances[rows[better], child] = linked[better]
+                best[rows[better]] = linked[own[rows]][better]
+
+    def dependence(self, items: Sequence[str]) -> Floats:
+        """The chance that each item follows an earlier one, by its answers or by its name."""
         dependent = np.ones(len(items))
         firsts = np.unique(questions_of(items), return_index=True)[1]
-        dependent[firsts] = np.bincount(self.child, self.weight, len(items))[firsts]
-        return float(dependent.mean())
+        dependent[firsts] = 0
+        np.maximum.at(dependent, self.child, self.weight)
+        return dependent
 
     def sets(self) -> list[Rows]:
         """The items joined by links that are more likely real than not."""
         root: dict[int, int] = {}
-        likely = np.bincount(self.child, self.weight)[self.child] > 0.5
+        likely = self.weight > 0.5
         for child, parent in zip(self.child[likely], self.parent[likely], strict=True):
             root.setdefault(child, root.setdefault(parent, parent))
         return [np.sort([i for i in root if root[i] == r]) for r in sorted(set(root.values()))]
@@ -92,15 +102,14 @@ def find_links(answers: NDArray[np.int8], chances: Floats, questions: Rows) -> I
         )
         named = (questions[parents[p]] == questions[children[c]])[:, None] * np.log(LINKS.named)
         log_factors[children[c], distance[p, c] - 1] = _log_factors(observed, expected) + named
-    weights = _posterior(log_factors)
-    child, back = np.nonzero(weights.sum(axis=2) > _NEGLIGIBLE)
-    parent, kept = child - back - 1, weights[child, back]
+    log_odds = _log_odds(log_factors)
+    of_parent = np.logaddexp.reduce(log_odds, axis=2)
+    least = np.sort(of_parent, axis=1)[:, -min(_MOST_PARENTS, reach), None]
+    child, back = np.nonzero((expit(of_parent) > _NEGLIGIBLE) & (of_parent >= least))
+    parent, of_link = child - back - 1, of_parent[child, back]
     tables = (np.einsum("plu,plv->luv", chosen[:, parent], x[:, child]) for x in (chosen, chances))
-    # The parents that are dropped leave their weight to those that are kept.
-    weight = kept.sum(axis=1)
-    scale = weights.sum(axis=(1, 2))[child] / np.bincount(child, weight)[child]
-    strength = np.exp(kept @ np.log(LINKS.strengths) / weight)
-    return ItemLinks(child, parent, weight * scale, strength, *tables)
+    strength = np.exp(np.exp(log_odds[child, back] - of_link[:, None]) @ np.log(LINKS.strengths))
+    return ItemLinks(child, parent, expit(of_link), strength, *tables)
 
 
 def _shares(expected: Floats) -> Floats:
@@ -120,8 +129,8 @@ def _log_factors(observed: Floats, expected: Floats) -> Floats:
     return np.column_stack(factors)
 
 
-def _posterior(log_factors: Floats) -> Floats:
-    """Each item's chance of each parent and strength: the one before, a near one, or any."""
+def _log_odds(log_factors: Floats) -> Floats:
+    """Of each parent and strength against none. A parent is the item before, a near one or any."""
     distance = np.arange(1, log_factors.shape[1] + 1)
     possible = np.isfinite(log_factors)
     priors = [possible & (distance <= most)[:, None] for most in (1, LINKS.near, np.inf)]
@@ -135,4 +144,5 @@ def _posterior(log_factors: Floats) -> Floats:
         total = shares @ fits
         counts = (shares[:, None] * fits / total).sum(axis=1) + LINKS.pseudo_items * usual
         shares = counts / counts.sum()
-    return np.tensordot(shares[1:], by_range, 1) / (shares @ fits)[:, None, None]
+    prior = np.tensordot(shares[1:] / shares[0], np.array(priors), 1)
+    return np.log(np.maximum(prior, 1e-300)) + log_factors
