@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from threading import Thread
 from typing import Any
 
 from sidelong.app.failures import note_on
@@ -14,6 +14,13 @@ from sidelong.data.notes import Note
 
 class _Cancelled(BaseException):
     pass
+
+
+def wait_for_jobs() -> None:
+    """Python aborts if it exits while a thread is in a kernel."""
+    for thread in threading.enumerate():
+        if thread.name == __name__:
+            thread.join()
 
 
 @dataclass(eq=False)
@@ -29,7 +36,7 @@ class Job:
     failure: Note | None = None
 
     def start(self, work: Callable[[Progress], Any], keep: Callable[[Any], None]) -> None:
-        Thread(target=self._run, args=(work, keep), daemon=True).start()
+        threading.Thread(target=self._run, name=__name__, args=(work, keep), daemon=True).start()
 
     def cancel(self) -> None:
         """The page is free at once; the work ends when it next reports progress."""

@@ -48,8 +48,8 @@ def case_file(reader: str) -> Response:
 @views.get("/compare")
 def compare() -> str:
     course = current().plan().course
-    ids = course.ids if course and len(course.ids) <= _MOST_SUGGESTED else []
-    return render_template("compare.html", ready=course is not None, ids=list(ids))
+    ids = course.ids.to_list() if course and len(course.ids) <= _MOST_SUGGESTED else []
+    return render_template("compare.html", ready=course is not None, ids=ids)
 
 
 @views.get("/pair")

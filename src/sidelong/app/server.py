@@ -10,11 +10,13 @@ import tempfile
 from collections.abc import Callable
 from contextlib import chdir
 from threading import Thread
+from typing import Any
 
 from waitress import create_server
 
 from sidelong.app.folder import private_folder
 from sidelong.app.guards import HOST, MOST_BYTES, Address
+from sidelong.app.jobs import wait_for_jobs
 from sidelong.app.site import make_site
 from sidelong.app.state import State
 from sidelong.app.warming import compiling
@@ -25,9 +27,7 @@ def serve(port: int, announce: Callable[[str], None]) -> None:
     """Serve until a signal or the page says to stop. With port 0, any free one is taken."""
     with _listening(port) as listener, private_folder() as folder, compiling() as compiled:
         address, state = Address(listener.getsockname()[1]), State(folder, compiled)
-        for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
-            if hasattr(signal, name):
-                signal.signal(getattr(signal, name), lambda *_: state.stopping.set())
+        _on_stop_signals(lambda *_: state.stopping.set())
         # Uploads are buffered in temporary files.
         tempfile.tempdir = tempfile.mkdtemp(dir=folder)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
@@ -41,6 +41,14 @@ def serve(port: int, announce: Callable[[str], None]) -> None:
                 pass
             state.cancel()
             server.task_dispatcher.shutdown(timeout=2)
+    _on_stop_signals(signal.SIG_DFL)  # the data is gone, so another Ctrl+C may end it at once
+    wait_for_jobs()
+
+
+def _on_stop_signals(handler: Any) -> None:
+    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), handler)
 
 
 def _listening(port: int) -> socket.socket:

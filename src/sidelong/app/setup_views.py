@@ -5,8 +5,6 @@ Each request changes one thing, so that a tab which is behind undoes nothing don
 
 from __future__ import annotations
 
-from io import BytesIO
-from pathlib import PurePosixPath
 from typing import Any
 
 from flask import Blueprint, abort, redirect, render_template, request, url_for
@@ -45,7 +43,7 @@ def page() -> str:
 @views.post("/files")
 def add_file() -> tuple[str, int]:
     """The body is the file, so its size is known from the headers."""
-    current().workspace.add(request.args["name"], BytesIO(request.get_data(cache=False)))
+    current().workspace.add(request.args["name"], request.get_data(cache=False))
     return "", 204
 
 
@@ -85,8 +83,7 @@ def demo(kind: str) -> Any:
     if not workspace.files:
         for name, table in (course_files() if kind == COURSE else class_files()).items():
             if "truth" not in name:
-                content = BytesIO(table.write_csv().encode())
-                workspace.add(PurePosixPath(name).name, content, demo=True)
+                workspace.add(name, table.write_csv().encode(), demo=True)
     return _back()
 
 

@@ -49,8 +49,9 @@ class State:
 
     def attempt(self) -> Attempt | None:
         """The screening that the files and settings now stand for."""
-        course = self.plan().course
-        return course and Attempt.of(course, {f.file: f.sha256 for f in self.workspace.files})
+        if (course := self.plan().course) is None:
+            return None
+        return Attempt.of(course, {each.file: each.sha256 for each in self.workspace.files})
 
     def start_screening(self) -> None:
         course, attempt = self._course(), self.attempt()

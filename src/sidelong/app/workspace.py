@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import hashlib
 import os
-import shutil
 from dataclasses import dataclass, field
 from itertools import count
-from typing import IO, Any
+from typing import Any
 
 from sidelong.app.guessing import guess_role
 from sidelong.app.uploads import ANSWERS, EVERY_EXAM, FOR_EVERY_EXAM, Upload, plain_name
@@ -37,21 +36,19 @@ class Workspace:
     def exams(self) -> list[Upload]:
         return [each for each in self.files if each.role == ANSWERS]
 
-    def add(self, sent: str, content: IO[bytes], *, demo: bool = False) -> None:
+    def add(self, sent: str, content: bytes, *, demo: bool = False) -> None:
         """A simulated class makes way for the first real file."""
         for each in self.files:
             if each.demo and not demo:
                 self.remove(each)
         if len(self.uploads) >= MOST_FILES:
             raise SidelongError("app.too_many_files", most=MOST_FILES)
-        sha256 = hashlib.file_digest(content, "sha256").hexdigest()  # type: ignore[arg-type]
+        sha256 = hashlib.sha256(content).hexdigest()
         wanted = plain_name(sent, [COURSE_FILE])
         if any((each.file, each.sha256) == (wanted, sha256) for each in self.files):
             return
         file = plain_name(sent, [COURSE_FILE, *os.listdir()])  # noqa: PTH208
-        content.seek(0)
-        with file.open("xb") as stored:
-            shutil.copyfileobj(content, stored)
+        file.write_bytes(content)
         upload = Upload(next(self._numbers), file, sha256, demo=demo)
         self.uploads[upload.number] = upload
         upload.role, upload.remark = guess_role(file, wanted)
