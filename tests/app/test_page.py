@@ -1,6 +1,7 @@
 """The page in a real browser, from dropped files to downloads."""
 
 import shlex
+import time
 from zipfile import ZipFile
 
 import numpy as np
@@ -242,15 +243,32 @@ def test_screening_again_with_other_settings_says_what_becomes_of_the_promise(pa
     assert "up to 6%, not 5%" in saved.read_text()
 
 
-def test_a_screening_shows_progress_and_can_be_cancelled(page, tmp_path):
-    exam = sidelong.simulate(people=100_000, items=40, seed=6).exam
-    drop(page, written(tmp_path, {"large.csv": response_table(exam), "key.csv": key_table(exam)}))
+@pytest.fixture(scope="module")
+def large():
+    """Answers that take some seconds to screen."""
+    return response_table(sidelong.simulate(people=100_000, items=40, seed=6).exam).write_csv()
+
+
+def test_a_screening_shows_progress_and_can_be_cancelled(page, tmp_path, large):
+    drop(page, written(tmp_path, {"large.csv": large}))
     page.get_by_role("button", name="Screen", exact=True).click()
     expect(page.get_by_role("progressbar")).to_be_visible()
     page.get_by_role("button", name="Cancel").click()
     expect(page.get_by_text("Cancelled. Your files")).to_be_visible()
     expect(page.locator(".facts")).to_contain_text("100,000")
     expect(page.get_by_role("link", name="Report")).to_have_count(0)
+
+
+def test_stopping_in_the_middle_of_a_screening_is_quiet(serving, tmp_path, large, capfd):
+    with serving(tmp_path) as server:
+        server.add("large.csv", large)
+        server.ask("screen", {})
+        while "Comparing pairs" not in (answer := server.ask("progress")).text:
+            assert answer.status == 200
+            time.sleep(0.1)
+        server.process.terminate()
+        assert (server.process.wait(120), server.private_folders) == (0, [])
+    assert "Traceback" not in capfd.readouterr().err
 
 
 def test_users_text_stays_text_and_two_people_can_be_compared(page, tmp_path):

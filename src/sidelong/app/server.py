@@ -25,7 +25,8 @@ from sidelong.data.errors import SidelongError
 
 def serve(port: int, announce: Callable[[str], None]) -> None:
     """Serve until a signal or the page says to stop. With port 0, any free one is taken."""
-    with _listening(port) as listener, private_folder() as folder, compiling() as compiled:
+    listener = _listening(port)  # open until the process ends, like the thread that watches it
+    with private_folder() as folder, compiling() as compiled:
         address, state = Address(listener.getsockname()[1]), State(folder, compiled)
         _on_stop_signals(lambda *_: state.stopping.set())
         # Uploads are buffered in temporary files.

@@ -114,7 +114,7 @@ class State:
         def when_compiled(progress: Progress) -> Any:
             while not self._compiled.wait(0.1):
                 progress(_GETTING_READY, 0, 0)
-            progress("Reading the answers", 0, 0)
+            progress("Learning which answers are common", 0, 0)
             return work(progress)
 
         self.job = job
