@@ -190,3 +190,10 @@ def test_a_faulty_course_file_is_explained(run, tmp_path, text, message):
     (tmp_path / "course.toml").write_text(text)
     code, printed = run("screen", "course.toml")
     assert code == 2 and message in " ".join(printed.split())
+
+
+def test_a_folder_with_its_own_course_file_is_read_by_it(quizzes, written):
+    folder = max(map(written, quizzes(count=3))).parent
+    entries = (f'[[exam]]\nfile = "week{n}.csv"\nname = "Quiz {n}"\n' for n in (3, 1))
+    (folder / "course.toml").write_text("".join(entries))
+    assert [exam.name for exam in read_course(folder).exams] == ["Quiz 3", "Quiz 1"]

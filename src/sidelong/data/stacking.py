@@ -99,8 +99,8 @@ def _with_options(exam: Exam, options: tuple[tuple[str, ...], ...]) -> Exam:
     width = max(map(len, options))
     new = np.zeros((exam.n_items, width), dtype=np.int8)
     for item, (own, labels) in enumerate(zip(exam.options, options, strict=True)):
-        unused = [number for number in range(width) if labels[number:][:1] not in zip(own)]
-        new[item] = [*map(labels.index, own), *unused]
+        used = [labels.index(label) for label in own]
+        new[item] = [*used, *(number for number in range(width) if number not in used)]
 
     def recoded(answers: NDArray[np.int8]) -> NDArray[np.int8]:
         return np.where(answers >= 0, new[np.arange(exam.n_items), np.maximum(answers, 0)], answers)

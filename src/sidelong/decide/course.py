@@ -77,7 +77,10 @@ def pairs_of_people(evidence: Sequence[Evidence], people: int) -> int:
     ]
     columns = []
     for row_of, rule in papers:
-        labellings = [*rule.exempt, *([rule.groups] if rule.within else [])]
+        labellings = [
+            *rule.exempt,
+            *([rule.groups] if rule.within and rule.groups is not None else []),
+        ]
         columns += [row_of >= 0, *(np.append(each, -2)[row_of] for each in labellings)]
     table = pl.DataFrame(columns, orient="col")
     alike = table.with_row_index("row").group_by(table.columns, maintain_order=True)

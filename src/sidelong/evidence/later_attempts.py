@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 from math import log
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -92,7 +93,8 @@ class LaterAttempts(PairEvidence):
         a, b, exam = a[notable], b[notable], paper.exam
         pair, item = np.indices((len(a), exam.n_items)).reshape(2, -1)
         labels = pl.Series([label for each in exam.options for label in each], dtype=pl.String)
-        starts, columns = exam.option_counts.cumsum() - exam.option_counts, {}
+        starts = exam.option_counts.cumsum() - exam.option_counts
+        columns: dict[str, Any] = {}
         for end, rows in (("a", a[pair]), ("b", b[pair])):
             given = exam.answers[rows, item]
             columns[f"id_{end}"] = exam.ids[rows]
@@ -100,8 +102,10 @@ class LaterAttempts(PairEvidence):
             answers = labels[starts[item] + given.clip(0)]
             columns[f"answer_{end}"] = answers.scatter(np.flatnonzero(given < 0), None)
             columns[f"right_{end}"] = exam.right[rows, item]
-        where = {"exam": pl.lit(paper.exam_name, pl.String), "item": pl.Series(exam.items)[item]}
-        return {"attempts": pl.DataFrame(columns).with_columns(**where)}
+        table = pl.DataFrame(columns).with_columns(
+            exam=pl.lit(paper.exam_name, pl.String), item=pl.Series(exam.items)[item]
+        )
+        return {"attempts": table}
 
     def notes(self) -> Iterator[Note]:
         paper = self._sheets.baseline.paper

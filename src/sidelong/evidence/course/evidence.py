@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 from math import ceil, log
 
@@ -19,19 +17,19 @@ from sidelong.evidence.agreement import Agreement
 from sidelong.evidence.calibration import Tail
 from sidelong.evidence.context import Context
 from sidelong.evidence.course import simulation
-from sidelong.evidence.course.letters import MOST_VERSIONS, letters_strand
+from sidelong.evidence.course.letters import MOST_VERSIONS, closest_partners, letters_strand
 from sidelong.evidence.course.placements import course_comparisons, random_pairs
 from sidelong.evidence.course.ratio import ByExam, Likeness, by_exam, learnt_spread
-from sidelong.evidence.course.repeats import Repeat, asked_before, find_repeats
+from sidelong.evidence.course.repeats import Repeat, asked_once, find_repeats
 from sidelong.evidence.course.side_by_side import SideBySide
 from sidelong.evidence.course.strands import Strand, paper_strand, places, shared_exams
-from sidelong.evidence.course.traits import Sitting, tilt_to_traits
+from sidelong.evidence.course.tables import exam_by_exam, totals
+from sidelong.evidence.course.traits import with_traits
 from sidelong.evidence.course.tuning import COURSES
 from sidelong.evidence.course.whole import CourseRings, WholeCourse
-from sidelong.evidence.kinds import DESCRIPTION, Evidence, PairEvidence, Weighed
+from sidelong.evidence.kinds import Evidence, PairEvidence, Weighed
 from sidelong.evidence.printed_letters import PrintedLetters, printed_letters
 from sidelong.models.honest.curves import batches
-from sidelong.models.honest.model import rarity_of
 from sidelong.models.honest.sheets import Floats
 
 COURSE = "course"
@@ -100,10 +98,9 @@ class CourseAgreement(PairEvidence):
         engine = self._context.engine
         found = [each.search(engine, sets, wanted, self.comparisons) for each in self._side_by_side]
         for evidence in filter(None, (strand.evidence for strand in self._plain)):
-            found += [
-                Links(*np.sort(evidence.people[[links.a, links.b]], axis=0), links.strength)
-                for links in evidence.strongest.values()
-            ]
+            for links in evidence.strongest.values():
+                a, b = np.sort(evidence.people[[links.a, links.b]], axis=0)
+                found.append(Links(a, b, links.strength))
         a, b, _ = Links.joined(found)
         a, b = np.divmod(np.unique(a * len(self.people) + b), len(self.people))
         set_of = np.append(sets.ends.searchsorted(np.arange(len(sets.rows)), "right"), -1)
@@ -130,7 +127,7 @@ class CourseAgreement(PairEvidence):
         notable = np.flatnonzero(logs[0] < -_NOTABLE)
         floor = self.whole.least_log_p(a[notable], b[notable])
         logs[:, notable] = np.maximum(logs[:, notable], floor)
-        return Weighed(*logs, np.full(len(a), COURSE))
+        return Weighed(logs[0], logs[1], np.full(len(a), COURSE))
 
     def log_p(self, found: ByExam, *, together: bool = False) -> Floats:
         margin = max(each.log_margin for each in self._baselines)
@@ -138,10 +135,6 @@ class CourseAgreement(PairEvidence):
         return np.minimum(self._tails[together].log_p(evidence) + margin, 0)
 
     def _by_exam(self, a: Rows, b: Rows) -> ByExam:
-        """Whoever copies letters from another version resembles all who did well on that one.
-
-        So printed letters count only for two people who are clearly each other's closest.
-        """
         found = by_exam(self._papers, a, b, limited=True)
         if len(self._papers) < len(self.strands):
             closest = np.flatnonzero(self._closest[a] == b)
@@ -152,26 +145,11 @@ class CourseAgreement(PairEvidence):
         return found
 
     def describe(self, a: Rows, b: Rows) -> pl.DataFrame:
-        """Counts and scores are added up over the exams in which the two were compared."""
-        totals = (
-            self._exam_by_exam(a, b)
-            .group_by("pair")
-            .agg(
-                pl.when(pl.col(name).count() > 0).then(
-                    pl.col(name).max() if name == "longest_run" else pl.col(name).sum()
-                )
-                for name in DESCRIPTION
-            )
-        )
-        table = pl.DataFrame({"pair": np.arange(len(a))}).join(
-            totals, on="pair", how="left", maintain_order="left"
-        )
-        return table.select(list(DESCRIPTION)).with_columns(
-            pl.col("expected_matches").round(1), log10_p=self.weigh(a, b).log_p / log(10)
-        )
+        table = totals(exam_by_exam(self._plain, a, b), len(a))
+        return table.with_columns(log10_p=self.weigh(a, b).log_p / log(10))
 
     def details(self, a: Rows, b: Rows) -> dict[str, pl.DataFrame]:
-        ids, table = self._context.course.ids, self._exam_by_exam(a, b)
+        ids, table = self._context.course.ids, exam_by_exam(self._plain, a, b)
         pair, exam = (table[name].to_numpy() for name in ("pair", "number"))
         names = pl.Series([self._context.course.exams[number].name for number in self.exams])
         gains = self._by_exam(a, b).gains().clip(0)
@@ -211,16 +189,7 @@ class CourseAgreement(PairEvidence):
 
     @cached_property
     def _asked_once(self) -> list[Strand]:
-        strands, papers = list(self._with_traits), self._plain[: len(self._baselines)]
-        for number in {each.paper for each in self.repeats}:
-            sheets, met = strands[number].sheets, asked_before(papers, self.repeats, number)
-            answers = np.where(met, np.int8(NOT_SHOWN), sheets.answers)
-            strands[number] = replace(strands[number], sheets=sheets._replace(answers=answers))
-        # Printed letters repeat only where a paper is set again as it stood.
-        times = Counter(paper for paper, _ in {each[:2] for each in self.repeats})
-        items = [paper.sheets.answers.shape[1] for paper in papers]
-        repeating = {papers[n].exam for n, count in times.items() if 2 * count > items[n]}
-        return [s for s in strands if not (s.source.letters and s.exam in repeating)]
+        return asked_once(self._with_traits, self.repeats)
 
     @property
     def _papers(self) -> list[Strand]:
@@ -232,16 +201,7 @@ class CourseAgreement(PairEvidence):
 
     @cached_property
     def _closest(self) -> Rows:
-        """Each person's partner, where the two are far more alike than either is to anybody."""
-        a, b, strength = next(iter(self.strongest.values()))
-        person, other = np.column_stack([a, b]).ravel(), np.column_stack([b, a]).ravel()
-        best = np.unique(person, return_index=True)[1]
-        strength, rivals = strength.repeat(2), np.full(len(self.people), -np.inf)
-        np.logaddexp.at(rivals, np.delete(person, best), np.delete(strength, best))
-        best = best[strength[best] > rivals[person[best]] + log(COURSES.source_odds)]
-        closest = np.full(len(self.people), -1)
-        closest[person[best]] = other[best]
-        return np.where(closest[closest] == self.people, closest, -1)
+        return closest_partners(next(iter(self.strongest.values())), len(self.people))
 
     @cached_property
     def likenesses(self) -> tuple[Likeness, Likeness]:
@@ -259,20 +219,7 @@ class CourseAgreement(PairEvidence):
 
     @cached_property
     def _with_traits(self) -> list[Strand]:
-        strands = self._plain
-        rarities = [np.ones(each.sheets.answers.shape, np.float32) for each in strands]
-
-        def work(_: None, batch: slice) -> None:
-            taken = [strand.of(self.people[batch]) for strand in strands]
-            sittings = [Sitting.of(some, rows, some.source.own(rows)) for some, rows in taken]
-            tilt_to_traits(sittings, len(self.people[batch]))
-            for rarity, (_, rows), sitting in zip(rarities, taken, sittings, strict=True):
-                rarity[rows] = rarity_of(sitting.sheets.answers, sitting.chances)
-
-        scheduler = self._context.engine.for_samples.scheduler
-        tasks = batches(len(self.people), max(each.shape[1] for each in rarities))
-        list(scheduler.map(work, None, tasks, "Modelling the course"))
-        return [replace(s, rarity=rarity) for s, rarity in zip(strands, rarities, strict=True)]
+        return with_traits(self._plain, self._context.engine.for_samples.scheduler)
 
     @cached_property
     def _tails(self) -> tuple[Tail, Tail]:
@@ -299,22 +246,6 @@ class CourseAgreement(PairEvidence):
         if sets is None or not sets.pairs:
             return self.people[:0], self.people[:0]
         return self._covered(*random_pairs(sets, _PAIRS_DRAWN, np.random.default_rng(0)))
-
-    def _exam_by_exam(self, a: Rows, b: Rows) -> pl.DataFrame:
-        """A row for each pair and each exam that compares it, by the strand that says more."""
-        tables = []
-        for strand in self._plain:
-            assert strand.evidence is not None
-            (theirs, *rows), rule = strand.rows(a, b), strand.comparisons
-            placement = pl.Series([None] * len(theirs), dtype=pl.String)
-            for name in reversed([name for name in rule.counts if name != ANYWHERE]):
-                placement.scatter(np.flatnonzero(rule.holds(name, *rows)), name)
-            where = {"pair": theirs, "number": strand.exam, "by_letters": strand.source.letters}
-            tables.append(
-                strand.evidence.describe(*rows).with_columns(**where, placement=placement)
-            )
-        table = pl.concat(tables).sort("pair", "number", "log10_p", "by_letters")
-        return table.unique(["pair", "number"], keep="first", maintain_order=True)
 
 
 def _quizzes_in(exam: Exam) -> float:

@@ -6,7 +6,7 @@ from math import log
 
 import numpy as np
 
-from sidelong.compute.pairs import Rows
+from sidelong.compute.pairs import Links, Rows
 from sidelong.evidence.course.strands import RIGHT, WRONG, Kinds, Source, Strand, places
 from sidelong.evidence.course.tuning import COURSES
 from sidelong.evidence.printed_letters import PrintedLetters
@@ -43,3 +43,20 @@ def letters_strand(evidence: PrintedLetters, exam: int, length: float, people: i
     row_of[evidence.people[~modelled]] = -1
     comparisons = evidence.comparisons.across(printed.filed)
     return Strand(exam, length, row_of, sheets, comparisons, source, evidence)
+
+
+def closest_partners(links: Links, people: int) -> Rows:
+    """Each person's partner, where the two are far more alike than either is to anybody; else -1.
+
+    Whoever copies letters from another version resembles all who did well on that one, so
+    printed letters count for such pairs alone. The links come strongest first.
+    """
+    a, b, strength = links
+    person, other = np.column_stack([a, b]).ravel(), np.column_stack([b, a]).ravel()
+    best = np.unique(person, return_index=True)[1]
+    strength, rivals = strength.repeat(2), np.full(people, -np.inf)
+    np.logaddexp.at(rivals, np.delete(person, best), np.delete(strength, best))
+    best = best[strength[best] > rivals[person[best]] + log(COURSES.source_odds)]
+    closest = np.full(people, -1)
+    closest[person[best]] = other[best]
+    return np.where(closest[closest] == np.arange(people), closest, -1)

@@ -16,7 +16,8 @@ from sidelong.evidence.course.tuning import COURSES
 
 def course_comparisons(course: Course, of_exams: Sequence[Comparisons]) -> Comparisons:
     """Teams exempt a pair from one exam, and so have no place here."""
-    people, near = len(course.ids), {}
+    people = len(course.ids)
+    near: dict[str, tuple[Rows, Rows]] = {}
     for name in dict.fromkeys(name for each in of_exams for name in each.near):
         # Whoever sat beside somebody was also around them.
         kinds = (AROUND, BESIDE) if name == AROUND else (name,)

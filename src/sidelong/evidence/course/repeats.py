@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from sidelong.compute.pairs import Rows
+from sidelong.data.exam import NOT_SHOWN
 from sidelong.engine.ratio import match_gain
 from sidelong.evidence.baseline import Baseline
 from sidelong.evidence.course.strands import Strand
@@ -53,18 +55,22 @@ def find_repeats(baselines: Sequence[Baseline], strands: Sequence[Strand]) -> li
     return list(dict.fromkeys(found))
 
 
-def asked_before(strands: Sequence[Strand], repeats: Sequence[Repeat], paper: int) -> Mask:
-    """(rows, items): who had met each item of a paper already."""
-    strand = strands[paper]
-    people = np.flatnonzero(strand.row_of >= 0)
-    met = np.zeros(strand.sheets.answers.shape, dtype=np.bool_)
-    for repeat in repeats:
-        if repeat.paper == paper:
-            earlier = strands[repeat.earlier_paper]
+def asked_once(strands: Sequence[Strand], repeats: Sequence[Repeat]) -> list[Strand]:
+    """The strands, papers first, without the answers of those who had met a question already."""
+    kept, set_again = list(strands), set()
+    for number in {each.paper for each in repeats}:
+        strand, theirs = strands[number], [each for each in repeats if each.paper == number]
+        answers = strand.sheets.answers.copy()
+        for repeat in theirs:
             # Whoever sat another version of the earlier exam probably met the question there.
-            sat = np.any([s.row_of[people] >= 0 for s in strands if s.exam == earlier.exam], axis=0)
-            met[strand.row_of[people[sat]], repeat.item] = True
-    return met
+            exam = strands[repeat.earlier_paper].exam
+            sat = np.any([each.row_of >= 0 for each in strands if each.exam == exam], axis=0)
+            answers[strand.row_of[sat & (strand.row_of >= 0)], repeat.item] = NOT_SHOWN
+        kept[number] = replace(strand, sheets=strand.sheets._replace(answers=answers))
+        if 2 * len({each.item for each in theirs}) > answers.shape[1]:
+            set_again.add(strand.exam)
+    # Printed letters repeat only where a paper is set again as it stood.
+    return [each for each in kept if not (each.source.letters and each.exam in set_again)]
 
 
 def _text(name: str) -> str:

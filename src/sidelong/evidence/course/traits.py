@@ -8,13 +8,17 @@ over the whole course, they give about as many right answers, lures and wrong Cs
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from sidelong.compute.blocks import Scheduler
 from sidelong.compute.pairs import Rows
 from sidelong.evidence.course.strands import RIGHT, Kinds, Strand
 from sidelong.evidence.course.tuning import COURSES
+from sidelong.models.honest.curves import batches
+from sidelong.models.honest.model import rarity_of
 from sidelong.models.honest.sheets import Floats, Sheets, places_of
 
 _LETTERS = 6  # later ones, and options without a letter, are one class
@@ -41,6 +45,23 @@ class Sitting(NamedTuple):
         return cls(people, sheets, chances, classes.astype(np.int8), not strand.source.letters)
 
 
+def with_traits(strands: Sequence[Strand], scheduler: Scheduler) -> list[Strand]:
+    """The strands with the rarity of every real answer."""
+    everybody = np.arange(len(strands[0].row_of))
+    rarities = [np.ones(each.sheets.answers.shape, np.float32) for each in strands]
+
+    def work(people: Rows, batch: slice) -> None:
+        taken = [strand.of(people[batch]) for strand in strands]
+        sittings = [Sitting.of(some, rows, some.source.own(rows)) for some, rows in taken]
+        tilt_to_traits(sittings, len(people[batch]))
+        for rarity, (_, rows), sitting in zip(rarities, taken, sittings, strict=True):
+            rarity[rows] = rarity_of(sitting.sheets.answers, sitting.chances)
+
+    tasks = batches(len(everybody), max(each.sheets.answers.shape[1] for each in strands))
+    list(scheduler.map(work, everybody, tasks, "Modelling the course"))
+    return [replace(s, rarity=rarity) for s, rarity in zip(strands, rarities, strict=True)]
+
+
 def tilt_to_traits(sittings: Sequence[Sitting], people: int) -> None:
     """Change the chances of people who are numbered below `people`."""
     given, expected = np.zeros((2, people, _CLASSES))
@@ -65,6 +86,7 @@ def _counts(sitting: Sitting) -> tuple[Floats, Floats]:
     size, chances = len(answers) * _CLASSES, chances * answered[..., None]
     places = places_of(answers, chances.shape[2]) % max(classes.size, 1)
     given = np.bincount((starts + classes.take(places))[answered], minlength=size)
+    expected: Floats
     if len(classes) == 1:
         members = np.eye(_CLASSES, dtype=np.float32)[classes.ravel()]
         expected = chances.reshape(len(answers), len(members)) @ members

@@ -16,10 +16,12 @@ from sidelong.data.course import Course
 from sidelong.data.errors import SidelongError
 from sidelong.data.exam import Exam, check_exam
 from sidelong.data.notes import Note
+from sidelong.output import other_files
 from sidelong.readers.api import read, read_exams
 from sidelong.readers.course.finding import exam_stem, find_files
 from sidelong.readers.course.joining import read_roster, with_common_ids
 from sidelong.readers.course.recipes import (
+    COURSE_FILE,
     OF_COURSE,
     OF_SCREENED_EXAM,
     entry_of,
@@ -100,6 +102,9 @@ def _recipe(given: list[Any]) -> tuple[dict[str, Any], list[Note], Path | None]:
         entries = [{"file": Path(e)} if isinstance(e, str | Path) else {"read": e} for e in given]
         return {"exam": entries}, [], None
     paths = [Path(each) for each in given]
+    own = paths[0] / COURSE_FILE
+    if len(paths) == 1 and own.is_file() and COURSE_FILE in other_files(paths[0], "screening"):
+        paths = [own]
     if listed := [path for path in paths if path.suffix.lower() == ".toml"]:
         if len(paths) > 1:
             raise SidelongError("course.file_and_more", place=listed[0])
@@ -127,7 +132,7 @@ def _named(exams: list[Exam]) -> list[Exam]:
         file = entry_of(exam).get("file")
         if file and file.stem == exam.name and not exam_stem(file):
             names[number] = file.resolve().parent.name
-        elif file and uses[exam.name] > 1 and len({*_folders(exams, exam.name)}) > 1:
+        elif file and uses[names[number]] > 1 and len({*_folders(exams, exam.name)}) > 1:
             names[number] = f"{file.resolve().parent.name} {exam.name}"
     return [replace(e, name=name) for e, name in zip(exams, distinct_names(names), strict=True)]
 

@@ -99,6 +99,9 @@ def recipe_text(recipe: Mapping[str, Any], folder: Path) -> str | None:
 
     if not recipe.get("exam") or not all("file" in each for each in recipe["exam"]):
         return None
+    options = (option for entry in (recipe, *recipe["exam"]) for option in entry.items())
+    if any(isinstance(value, Mapping) and name not in OF_SCREENED_EXAM for name, value in options):
+        return None
     try:
         top = written(recipe)
         exams = [f"\n[[exam]]\n{tomli_w.dumps(each)}" for each in top.pop("exam")]
@@ -118,9 +121,12 @@ def with_paths(options: Mapping[str, Any], folder: Path = Path()) -> dict[str, A
             return [placed(name, each) for each in value]
         if not isinstance(value, str) or name not in _FILES + _FILES_OR_TEXT:
             return value
-        path = Path(os.path.normpath(folder / value))
-        # os.path does not mind a key that is too long for a file's name.
-        is_file = name in _FILES or os.path.exists(path) or path.suffix.lower() in (".csv", ".xlsx")  # noqa: PTH110
+        path, tidy = folder / value, Path(os.path.normpath(folder / value))
+        if os.path.realpath(path) == os.path.realpath(tidy):  # not so past a link
+            path = tidy
+        is_file = name in _FILES or path.suffix.lower() in (".csv", ".xlsx")
+        with suppress(OSError):  # a key can be too long for a file's name
+            is_file = is_file or path.is_file()
         return path if is_file else value
 
     return {name: placed(name, value) for name, value in options.items() if value is not None}

@@ -37,8 +37,8 @@ def each_once(exams: Sequence[Exam]) -> tuple[list[Exam], list[Note]]:
 def _as_one(first: Exam, second: Exam) -> tuple[Exam, Note] | None:
     """The exam that tells more is kept, or of two alike the first."""
     main, other = sorted((first, second), key=lambda e: (e.right_wrong, -e.n_people))
-    hashes = [exam.ids.hash().to_numpy() for exam in (main, other)]
-    _, rows, known = np.intersect1d(*hashes, assume_unique=True, return_indices=True)
+    ours, theirs = (exam.ids.hash().to_numpy() for exam in (main, other))
+    _, rows, known = np.intersect1d(ours, theirs, assume_unique=True, return_indices=True)
     new = np.delete(np.arange(other.n_people), known)
     if len(known) and _same_sitting(main, other, rows[:_PEOPLE_SAMPLED], known[:_PEOPLE_SAMPLED]):
         extra = other.take_people(new)
@@ -84,7 +84,7 @@ def _same_sitting(
     """
     if can_stack(one, other):
         both = stacked([one.take_people(rows), other.take_people(other_rows)])
-        if np.array_equal(*np.split(both.answers, 2)):
+        if np.array_equal(both.answers[: len(rows)], both.answers[len(rows) :]):
             return True
     scored = one.right_wrong or other.right_wrong
     tables = [
