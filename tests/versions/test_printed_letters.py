@@ -60,9 +60,11 @@ def test_a_copier_who_is_a_line_out(two, out, start):
     assert (row[f"lines_down_{lower}"], row["out_from_line"]) == (1, start + 1)
 
 
-def test_a_line_out_from_a_weak_source_is_no_undeclared_version():
-    paper = printed()
-    paper.bubbles[:2] = np.random.default_rng(0).integers(4, size=(2, 60))
+def test_a_line_out_in_a_weak_class_is_no_undeclared_version():
+    paper, rng = printed(), np.random.default_rng(0)
+    guesses = rng.integers(4, size=paper.bubbles.shape)
+    guessed = (rng.random(guesses.shape) < 0.6) | (np.arange(120) < 2)[:, None]
+    paper = replace(paper, bubbles=np.where(guessed, guesses, paper.bubbles))
     exam = copy(paper, 0, 1, MOST, out=1).read()
     assert flagged(sidelong.screen(exam)) == {pair_of(exam, 0, 1)}
 

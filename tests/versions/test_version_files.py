@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from versions.printed_classes import FILES, copy, flagged, note, pair_of, printed
+from versions.printed_classes import FILES, at_rank, copy, flagged, note, pair_of, printed
 
 import sidelong
 from sidelong import SidelongError, read
@@ -99,13 +99,15 @@ def test_a_large_class_establishes_how_most_options_were_shuffled():
 
 
 def test_options_that_a_small_class_leaves_in_doubt_are_kept_apart_and_named():
-    paper = copy(copy(printed(40, 50), 0, 2, slice(45)), 4, 5, slice(40))
+    paper = printed(40, 50)
+    source = at_rank(paper, 1, 0.3)
+    paper = copy(copy(paper, 0, 2, slice(45)), 4, source, slice(40))
     exam = read_with(paper, positions_only(paper), drop="Q1")
     apart = note(exam, "versions.options_not_aligned")
     assert apart.values["count"] >= 40
     assert {"Q2 (A)", "Q2 (B)"} <= {*apart.items} & {*exam.items}
     assert not [name for name in exam.items if name.split()[0] == "Q1"]
-    assert flagged(sidelong.screen(exam)) == {pair_of(exam, 0, 2), pair_of(exam, 4, 5)}
+    assert flagged(sidelong.screen(exam)) == {pair_of(exam, 0, 2), pair_of(exam, 4, source)}
 
 
 def test_dropping_an_item_says_which_questions_went():

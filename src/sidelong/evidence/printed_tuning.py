@@ -6,7 +6,7 @@ from typing import NamedTuple
 class Printed(NamedTuple):
     """Letters copied from another version. Set on credential1 1-60 and negocios."""
 
-    weight: float = 0.5  # leaves the other kinds two thirds of alpha
+    weight: float = 0.4  # at 0.5, catch within a version fell by over 5%
     unseen_wrong_records: float = 1.0  # supposed besides those that the sheets show
     rate_factor: float = 2.25  # more must be copied to show, since copying lowers seeming ability
     margin: float = 1.4  # on every p-value: real sheets vary more than simulated ones

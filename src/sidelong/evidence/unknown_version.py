@@ -83,7 +83,7 @@ class UnknownVersion:
     def log_floor(self, a: Rows, b: Rows, pairs: int, shifts: Sequence[Shift] = ()) -> Floats:
         """The least log p-value of each of these pairs, which are among so many.
 
-        No version explains the further matches that one of the `shifts` of a sheet gives.
+        Their matches are counted as the sheets stand, or under the best of the `shifts`.
         """
         floors = np.empty(len(a))
         for batch in batches(len(a), self.answers.shape[1]):
