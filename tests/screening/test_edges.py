@@ -65,7 +65,7 @@ def test_near_duplicate_items_count_about_once(people):
         result = sidelong.screen(sidelong.from_array((answers + turn) % 4, (key + turn) % 4))
         assert not flagged_rows(result)
         [note] = [note for note in result.notes if note.code == "screening.linked_items"]
-        assert len(note.items) > 30
+        assert len(note.items) > people / 10
 
 
 @pytest.mark.parametrize(("people", "holders"), [(40, 4), (40, 39), (200, 194), (2_000, 1_000)])
