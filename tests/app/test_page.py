@@ -225,6 +225,18 @@ def test_a_key_row_and_a_column_that_is_no_question_can_be_pointed_out(page, tmp
     expect(page.locator(".facts")).to_contain_text("4 questions scored")
 
 
+def test_a_scanner_file_is_shown_under_a_ruler_beside_the_setting_that_it_needs(page, tmp_path):
+    lines = [f"9000{n:02}{'ABCDDCBA'[n % 4 :][:5]}" for n in range(12)]
+    lines = [f"{'AL LI' if n % 2 else 'BO':8}{line}" for n, line in enumerate(lines)]
+    drop(page, written(tmp_path, {"scan.dat": "\n".join(lines)}))
+    expect(page.locator("pre")).to_contain_text(lines[1])
+    page.get_by_label("Fixed width").fill("id=9-14,answers=15-19")
+    page.keyboard.press("Enter")
+    expect(page.locator(".exam > summary")).to_contain_text("12 people, 5 questions")
+    expect(page.locator(".exam > summary")).to_be_focused()
+    expect(page.get_by_label("Fixed width")).to_have_value("id=9-14,answers=15-19")
+
+
 def test_screening_again_with_other_settings_says_what_becomes_of_the_promise(page, tmp_path):
     answers, key, *_ = made(seed=5)
     drop(page, written(tmp_path, {"quiz.csv": answers, "key.csv": key}))
