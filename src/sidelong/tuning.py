@@ -8,8 +8,63 @@ speed, stand beside their code. Numba's cache does not notice a change here: cle
 from typing import NamedTuple
 
 
-class Links(NamedTuple):
-    """Items that depend on each other. Set on simulated linked sets."""
+class _Answering(NamedTuple):
+    """Option curves and shifting ability."""
+
+    least_sds: tuple[float, ...] = (1.2, 0.3, 0.15)  # intercepts, slopes, bends; tighter is liberal
+    ablest: float = 2.3  # the ability whose choices complete a missing key
+    mastery: tuple[float, float] = (0.75, 0.97)  # how often two kinds of master just know it
+    off_scale: tuple[float, ...] = (0.004, 0.002, 0.002, 0.001, 0.001)  # guessers, then masters
+    stretch: int = 5  # items in a row that share one ability
+    rarest_shift: float = 0.015  # between stretches; a class is too small to rule shifts out
+    shift_sd: float = 1.0  # of a shift to a nearby ability
+    far_shifts: float = 0.1  # the share that lead anywhere, and as many to guessing
+    shift_pseudo_people: float = 50  # who slow the learning of where shifts are common
+    longest_step: float = 3.0  # in log odds, when one person is taken out of the fit
+
+
+class _Habits(NamedTuple):
+    """Patterns such as ABCDABCD, and favourite letters."""
+
+    # How many items back a pattern repeats, and how common that is. 6 and 8 are zigzags.
+    periods: tuple[int, ...] = (1, 2, 3, 4, 5, 6, 8, 10)
+    period_shares: tuple[float, ...] = (0.5, 0.1, 0.05, 0.1, 0.1, 0.05, 0.05, 0.05)
+    at_start: float = 0.01  # the share of people who begin in a pattern
+    enters: float = 0.002  # at each item; rare, so that a chance run of letters is none
+    leaves: float = 0.06  # at each item
+    follows: float = 0.85  # people slip even in a pattern
+    key_popularity: float = 0.9  # a right answer is no sign of a pattern, even if the key has one
+    # Three tastes for letters: mild, strong and passing.
+    fading: tuple[float, ...] = (1.0, 1.0, 0.85)  # the weight of each further item
+    pseudo_counts: tuple[float, ...] = (15.0, 3.0, 1.5)  # that shrink a letter's over-use
+    taste_shares: tuple[float, ...] = (0.8, 0.15, 0.03, 0.02)  # the first is no taste
+    taste_pseudo_people: float = 20  # what those shares are worth against the exam's own
+    temper: float = 0.7  # each item is predicted from all others, which counts them twice
+
+
+class _Copying(NamedTuple):
+    """What the likelihood ratio of a pair supposes."""
+
+    rates: tuple[float, float] = (0.15, 0.7)  # the least and most scattered copying
+    visible: float = 4.5  # copying shows when its mean log ratio is this far under log pairs
+    least_visible: float = 4.0  # or this, in a small class
+    run_weight: float = 0.05  # runs are telling, so they need little of the weight
+    index_margin: float = 1.2  # on an index's simulated log p-values; without it, 3 times alpha
+
+
+class _Shares(NamedTuple):
+    """Weights in the budget of alpha. They trade catch for catch, and never break the promise."""
+
+    rings: float = 0.04  # against the rest for pairs; a ring's evidence grows with its members
+    beside: float = 0.55  # most copying is from the next seat
+    around: float = 0.25
+    together: float = 0.15
+    same_time: float = 0.1  # exports bring these times unasked, so other pairs must lose little
+    anywhere: float = 0.1  # answers also travel by phone
+
+
+class _Links(NamedTuple):
+    """Items that depend on each other. Set on simulated linked sets and timss19_g4_b10."""
 
     strengths: tuple[float, ...] = (0.7, 2.0, 6.0)  # people that ability's prediction is worth
     near: int = 4  # the parts of one question stand within this many items
@@ -18,7 +73,7 @@ class Links(NamedTuple):
     pseudo_items: float = 10  # how many items that share is worth
 
 
-class Likeness(NamedTuple):
+class _Likeness(NamedTuple):
     """Honest pairs differ in their log odds of a match, which widens the evidence."""
 
     variance: float = 0.0003  # between strangers, under a model fitted to very many
@@ -36,7 +91,7 @@ class Likeness(NamedTuple):
     most_inflation: float = 3.0  # beyond this, even identical sheets would go unflagged
 
 
-class Rings(NamedTuple):
+class _Rings(NamedTuple):
     rates: tuple[float, ...] = (0.3, 0.5, 0.7, 0.9)  # shares of a sheet that members may copy
     key_rate: float = 0.95  # holders of a key, and pupils of a lesson, nearly always follow it
     share_in_key: float = 0.3  # of items that a leaked key covers
@@ -44,6 +99,7 @@ class Rings(NamedTuple):
     near_copy: float = 0.6  # sheets that share this much of their wrong answers count once
     patterned_answers: int = 4  # so many set a person aside under the model that has no habits
     patience: int = 2  # starts that fail in a row before only strong pairs lead on
+    hub_links: float = 0.03  # that a person has by chance, at the level where links lead on
     refit_share: float = 0.003  # of the people; a smaller group cannot shift the model
     few_others: int = 30  # with more, leaving the source out errs by less than the usual widening
     option_sd: float = 1.5  # of an option's log odds once the group is set aside
@@ -62,7 +118,7 @@ class Rings(NamedTuple):
     refit_ratio: float = 1e5  # only a ring this certain changes the fit, so honest exams keep it
 
 
-class Times(NamedTuple):
+class _Times(NamedTuple):
     """Set on timss19_g8_b01 and the first 60 items of credential1. Times are in logs."""
 
     weight: float = 0.22  # so small that times which tell nothing cost little of the catch
@@ -83,7 +139,7 @@ class Times(NamedTuple):
     most_for_group: float = 100  # a class that was taught some items is quick on them together
 
 
-class Posted(NamedTuple):
+class _Posted(NamedTuple):
     """Set on classes from hci, sat12, enem2016 CH and timss19_g8_b01."""
 
     weight: float = 1.0  # whoever gives a sheet cares about it as much as about all pairs
@@ -96,5 +152,6 @@ class Posted(NamedTuple):
     returning: float = 0.3  # whoever's p-value over all people passes it goes back into the fit
 
 
-LINKS, LIKENESS, RINGS = Links(), Likeness(), Rings()
-TIMES, POSTED = Times(), Posted()
+ANSWERING, HABITS, COPYING, SHARES = _Answering(), _Habits(), _Copying(), _Shares()
+LINKS, LIKENESS, RINGS = _Links(), _Likeness(), _Rings()
+TIMES, POSTED = _Times(), _Posted()

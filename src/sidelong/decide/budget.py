@@ -17,9 +17,16 @@ from sidelong.compute.pairs import Rows
 from sidelong.engine.comparisons import ANYWHERE, AROUND, BESIDE, SAME_TIME, TOGETHER
 from sidelong.evidence.kinds import Evidence, PairEvidence, PersonEvidence
 from sidelong.models.honest.sheets import Floats
+from sidelong.tuning import SHARES
 
 # Placements that an exam does not have leave their weight to the others, in proportion.
-_WEIGHTS = {BESIDE: 0.55, AROUND: 0.25, SAME_TIME: 0.1, TOGETHER: 0.15, ANYWHERE: 0.1}
+_WEIGHTS = {
+    BESIDE: SHARES.beside,
+    AROUND: SHARES.around,
+    SAME_TIME: SHARES.same_time,
+    TOGETHER: SHARES.together,
+    ANYWHERE: SHARES.anywhere,
+}
 
 
 class Budget:

@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from sidelong.compute.jit import kernel
 from sidelong.models.honest.sheets import Floats, Rows, Sheets
+from sidelong.tuning import COPYING
 
-RUN_WEIGHT = 0.05  # runs are telling, so they need little of the weight
+RUN_WEIGHT = COPYING.run_weight
 _LARGE, _STEP = 1e250, 1e30
 _ONE_AT_ZERO = np.eye(256)[0].copy()  # a comparison would compile to an unpredictable branch
 

@@ -21,6 +21,7 @@ from sidelong.evidence.model_notes import notes_on_model
 from sidelong.evidence.named_pair import log_tail_of_matches
 from sidelong.models.honest.curves import batches
 from sidelong.models.honest.sheets import Floats, chance_of
+from sidelong.tuning import SHARES
 
 IDENTICAL = "identical"
 _HUGE_SET = 20  # of more identical sheets than this, each is compared with the first alone
@@ -28,7 +29,7 @@ _NOTABLE_SET = 5
 
 
 class Agreement(PairEvidence):
-    name, weight = "agreement", 0.96
+    name, weight = "agreement", 1 - SHARES.rings
 
     def __init__(self, baseline: Baseline, engine: Engine) -> None:
         self.baseline, self._engine = baseline, engine

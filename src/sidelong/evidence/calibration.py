@@ -17,6 +17,7 @@ from sidelong.engine.ratio import PairRatio, match_gain
 from sidelong.models.honest.curves import batches
 from sidelong.models.honest.model import HonestModel, draw_sheets, rarity_of
 from sidelong.models.honest.sheets import Floats, Mask, Rows, Sheets
+from sidelong.tuning import COPYING
 
 _PAIRS, _FEWEST_PAIRS = 3_000, 1_000
 # More papers than this share its simulations. Their errors are independent, and so average out.
@@ -24,7 +25,7 @@ _PAPERS_IN_FULL = 4
 _TEMPLATES = 1_000
 _HONEST, _SCATTERED, _RUN = 0.15, 0.7, 0.15  # shares of the simulated pairs
 _BEYOND = 1 / 75  # of the simulated pairs must lie beyond a point of the tail to trust it
-_RATES = np.arange(0.15, 0.71, 0.025)
+_RATES = np.linspace(*COPYING.rates, 23)
 
 
 class Tail(NamedTuple):
@@ -92,7 +93,7 @@ def telling_rate(templates: Templates, pairs: int) -> float:
     chances = np.clip(templates.chances[:100], 1e-4, 1)
     answered = templates.sheets.answers[:100, :, None] >= 0
     weights = answered * (chances * answered).mean(axis=0) / len(chances) / templates.sharing
-    needed = max(np.log(pairs) - 4.5, 4.0)
+    needed = max(np.log(pairs) - COPYING.visible, COPYING.least_visible)
     for rate in _RATES:
         matching = rate + (1 - rate) * chances
         gains = matching * match_gain(1 / chances, rate) + (1 - matching) * np.log1p(-rate)

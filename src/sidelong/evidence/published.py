@@ -34,15 +34,12 @@ from sidelong.statistics.pairs.prepared import (
     prepare,
     prepare_from,
 )
+from sidelong.tuning import COPYING
 
 if TYPE_CHECKING:
     from sidelong.models import Model
 
 Simulate = Callable[[np.random.Generator], Exam]
-
-# Real honest people agree more than simulated ones, the more so the further into the tail.
-# Without this factor on the simulated log p-values, real classes got up to 3 times alpha.
-MARGIN = 1.2
 
 # Work is counted in evaluations of omega on 50 items, of which a core does 8 million a second.
 MOST_WORK = 3e9
@@ -162,7 +159,7 @@ def least_log_p(prepared: PreparedIndex) -> float:
 def _honest_minimum(shared: tuple[str, Simulate, Model | None, int], number: int) -> float:
     name, simulate, model, seed = shared
     prepared = prepare(simulate(np.random.default_rng([seed, number])), name, model)
-    return MARGIN * least_log_p(prepared)
+    return COPYING.index_margin * least_log_p(prepared)
 
 
 def _tail_size(alpha: float, exams: float) -> int:

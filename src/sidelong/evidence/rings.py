@@ -15,13 +15,13 @@ from sidelong.evidence.context import Paper
 from sidelong.evidence.kinds import Group, GroupEvidence
 from sidelong.evidence.ring_candidates import Answers
 from sidelong.evidence.ring_search import search_around
+from sidelong.tuning import RINGS, SHARES
 
-_HUB_LINKS = 0.03  # that one person has by chance, at the level where links lead to rings
 SHARED_SHEET = pl.Schema(dict.fromkeys(("exam", "version", "item", "answer"), pl.String))
 
 
 class Rings(GroupEvidence):
-    name, weight = "rings", 0.04
+    name, weight = "rings", SHARES.rings
 
     def __init__(self, agreement: Agreement) -> None:
         self._agreement = agreement
@@ -57,7 +57,7 @@ def shared_sheet(paper: Paper, sheet: Answers, numbers: Rows) -> pl.DataFrame:
 
 def _hubs(links: Links, baseline: Baseline) -> Rows:
     """The people with several links that few would have by chance, the most evidence first."""
-    level = baseline.tail.level(log(_HUB_LINKS / len(baseline.paper.rows)))
+    level = baseline.tail.level(log(RINGS.hub_links / len(baseline.paper.rows)))
     links = links.take(links.strength >= level)
     ends = np.concatenate([links.a, links.b])
     total = np.bincount(ends, np.tile(links.strength, 2)) * (np.bincount(ends) > 1)

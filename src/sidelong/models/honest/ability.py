@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from sidelong.compute.jit import kernel
 from sidelong.compute.lanes import FLOAT_LANES, load, repeat, store, total
 from sidelong.models.honest.sheets import Floats, Sheets
+from sidelong.tuning import ANSWERING
 
-STRETCH = 5  # items in a row that share one state
+STRETCH = ANSWERING.stretch
 STATES = FLOAT_LANES  # one vector holds them all
 _AT_ONCE = 8  # people, whose steps do not wait for each other
 _ONE = np.float32(1)

@@ -10,6 +10,7 @@ from sidelong.models.honest.ability import STRETCH, Chain, count_answers, weigh_
 from sidelong.models.honest.sheets import Floats, Mask, Options, Sheets, option_counts
 from sidelong.models.model import Prior
 from sidelong.models.nominal import KEY_SLOPE, centred
+from sidelong.tuning import ANSWERING
 
 ABILITIES = np.linspace(-3.6, 4.2, 27)
 _NORMAL = np.exp(-(ABILITIES**2) / 2) / np.exp(-(ABILITIES**2) / 2).sum()
@@ -18,15 +19,11 @@ DESIGN = np.column_stack([np.ones_like(ABILITIES), ABILITIES, _BEND - _NORMAL @ 
 
 # Five more states lie off the scale: guessing, and two degrees of mastery of the key and of
 # what the ablest choose. Without them a small class makes perfect sheets look improbable.
-_MASTERY = (0.75, 0.97)
-_OFF_SCALE = np.array([0.004, 0.002, 0.002, 0.001, 0.001])
+_OFF_SCALE = np.array(ANSWERING.off_scale)
 _START = np.concatenate([_NORMAL * (1 - _OFF_SCALE.sum()), _OFF_SCALE])
-_ABLEST = int(np.searchsorted(ABILITIES, 2.3))
+_ABLEST = int(np.searchsorted(ABILITIES, ANSWERING.ablest))
 
-_RAREST_SHIFT = 0.015
-_SHIFT_SD = 1.0
-_SHIFT_PSEUDO_PEOPLE = 50
-_LEAST_SDS = np.array([1.2, 0.3, 0.15])  # of intercepts, slopes and bends; tighter is liberal
+_LEAST_SDS = np.array(ANSWERING.least_sds)
 _RAREST_ANSWER = 1e-4
 
 # Steps of EM and the sheets that each uses: more would not change the curves noticeably.
@@ -52,7 +49,7 @@ def fit_curves(sheets: Sheets, options: Options, scheduler: Scheduler) -> Curves
     coefficients = np.zeros((*offered.shape, DESIGN.shape[1]))
     coefficients[..., 0], coefficients[..., 1] = np.log(counts + 0.5), KEY_SLOPE * usual
     coefficients = centred(coefficients, offered)
-    shifts = np.full(-(-len(offered) // STRETCH), _RAREST_SHIFT, dtype=np.float32)
+    shifts = np.full(-(-len(offered) // STRETCH), ANSWERING.rarest_shift, dtype=np.float32)
     chain = Chain(_START.astype(np.float32), _moves().astype(np.float32), shifts)
     sds = _LEAST_SDS
     for steps, people in _SCHEDULE:
@@ -109,17 +106,21 @@ def _expect(
 
 def _learnt(shifts: Floats, shifted: Floats, people: int) -> Floats:
     """An EM step for the chances of a shift, lengthened because plain EM crawls here."""
-    ratio = (shifted / shifts + _SHIFT_PSEUDO_PEOPLE) / (people + _SHIFT_PSEUDO_PEOPLE)
-    return np.clip(shifts * np.minimum(ratio**3, 2.0), _RAREST_SHIFT, 0.95).astype(np.float32)
+    pseudo = ANSWERING.shift_pseudo_people
+    ratio = (shifted / shifts + pseudo) / (people + pseudo)
+    return np.clip(shifts * np.minimum(ratio**3, 2.0), ANSWERING.rarest_shift, 0.95).astype(
+        np.float32
+    )
 
 
 def _moves() -> Floats:
     """Most shifts lead to a nearby ability; the rest lead anywhere, or to guessing."""
     on_scale = len(ABILITIES)
     levels = np.concatenate([ABILITIES, [-2.0], np.full(len(_OFF_SCALE) - 1, 3.0)])
-    near = _START * np.exp(-(((levels[:, None] - levels) / _SHIFT_SD) ** 2) / 2)
-    moves = 0.8 * near / near.sum(axis=1, keepdims=True) + 0.1 * _START
-    moves[:, on_scale] += 0.1
+    near = _START * np.exp(-(((levels[:, None] - levels) / ANSWERING.shift_sd) ** 2) / 2)
+    far = ANSWERING.far_shifts
+    moves = (1 - 2 * far) * near / near.sum(axis=1, keepdims=True) + far * _START
+    moves[:, on_scale] += far
     return moves
 
 
@@ -146,7 +147,7 @@ def _with_off_scale(on_scale: Floats, chances: Floats, options: Options) -> Floa
     for known in (key, np.zeros_like(key)):
         mastered = completed_key(known, ablest) * ablest
         mastered = mastered / mastered.sum(axis=1, keepdims=True)
-        states += [degree * mastered + (1 - degree) * ablest for degree in _MASTERY]
+        states += [degree * mastered + (1 - degree) * ablest for degree in ANSWERING.mastery]
     table = np.concatenate([on_scale, np.stack(states, axis=2)], axis=2)
     return np.ascontiguousarray(np.maximum(table, _RAREST_ANSWER) * offered[..., None], np.float32)
 
@@ -171,6 +172,6 @@ def _left_out(chances: Floats, covariance: Floats) -> Floats:
         contrast = np.eye(chance.shape[1]) - chance[:, None, :]
         variance = ((contrast @ logits) * contrast).sum(axis=2) / (1 - chance) ** 2
         leverage = np.minimum(variance * chance * (1 - chance), 0.5)
-        step = np.minimum(variance * (1 - chance) / (1 - leverage), 3.0)
+        step = np.minimum(variance * (1 - chance) / (1 - leverage), ANSWERING.longest_step)
         left_out[..., node] = chance / (chance + (1 - chance) * np.exp(step))
     return left_out

@@ -6,14 +6,10 @@ from numpy.typing import NDArray
 from sidelong.compute.jit import kernel
 from sidelong.compute.lanes import FLOAT_LANES, load, repeat, store
 from sidelong.models.honest.sheets import Floats, Sheets
+from sidelong.tuning import HABITS
 
-# Three tilts: mild, strong, and passing. Answers further away count for less by the
-# fading factor, and a letter's over-use is shrunk by the pseudo-count.
-_FADING = np.array([1.0, 1.0, 0.85])
-_PSEUDO_COUNT = np.array([15.0, 3.0, 1.5])
-TILT_SHARES = np.array([0.8, 0.15, 0.03, 0.02])  # the first is no habit
-# Each item is predicted from all the others, so their product counts evidence more than once.
-_TEMPER = 0.7
+_FADING, _PSEUDO_COUNT = np.array(HABITS.fading), np.array(HABITS.pseudo_counts)
+TILT_SHARES, _TEMPER = np.array(HABITS.taste_shares), HABITS.temper
 
 
 def tilt_to_favourites(sheets: Sheets, shares: Floats, chances: Floats, weights: Floats) -> None:

@@ -31,11 +31,9 @@ from sidelong.models.honest.sheets import (
     option_counts,
     places_of,
 )
+from sidelong.tuning import HABITS
 
-# A right answer is no sign of a pattern, even where the key itself runs ABCDABCD.
-_POPULARITY_OF_KEY = 0.9
 _TILT_SAMPLE, _LINK_SAMPLE = 1_000, 2_000
-_TILT_PSEUDO_PEOPLE = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,13 +121,15 @@ def fit_honest_model(
     sample = sheets.take(rows)
     counts = option_counts(sample.answers, options.key.shape[1]) + 0.5
     popularity = counts / counts.sum(axis=1, keepdims=True)
-    popularity[options.key] = np.maximum(popularity[options.key], _POPULARITY_OF_KEY)
+    popularity[options.key] = np.maximum(popularity[options.key], HABITS.key_popularity)
     earnest = _without_patterns(sample, popularity)[0]
     model = HonestModel(fit_curves(earnest, options, scheduler), popularity, TILT_SHARES, in_fit)
     some = earnest.take(slice(_TILT_SAMPLE))
     chances = model._by_ability(some, in_fit[rows[:_TILT_SAMPLE]])
     for _ in range(3):
-        people = model._tilt(some, chances.copy()).sum(axis=0) + _TILT_PSEUDO_PEOPLE * TILT_SHARES
+        people = (
+            model._tilt(some, chances.copy()).sum(axis=0) + HABITS.taste_pseudo_people * TILT_SHARES
+        )
         model = replace(model, tilt_shares=people / people.sum())
     return model
 

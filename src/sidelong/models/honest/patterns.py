@@ -6,12 +6,14 @@ from numpy.typing import NDArray
 from sidelong.compute.jit import kernel
 from sidelong.compute.lanes import FLOAT_LANES, load, repeat, store
 from sidelong.models.honest.sheets import NO_MARK, Floats, Sheets
+from sidelong.tuning import HABITS
 
-# A pattern repeats the letter marked this many items earlier; 6 and 8 are zigzags (ABCDCB).
-_PERIODS = np.array([1, 2, 3, 4, 5, 6, 8, 10])
-_PERIOD_SHARES = np.array([0.5, 0.1, 0.05, 0.1, 0.1, 0.05, 0.05, 0.05], dtype=np.float32)
+_PERIODS = np.array(HABITS.periods)
+_PERIOD_SHARES = np.array(HABITS.period_shares, dtype=np.float32)
 _LONGEST = int(_PERIODS.max())
-_AT_START, _ENTERS, _LEAVES, _FOLLOWS, _ONE = np.array([0.01, 0.002, 0.06, 0.85, 1], np.float32)
+_AT_START, _ENTERS, _LEAVES, _FOLLOWS, _ONE = np.array(
+    [HABITS.at_start, HABITS.enters, HABITS.leaves, HABITS.follows, 1], np.float32
+)
 
 
 def find_patterns(sheets: Sheets, popularity: Floats, patterned: Floats) -> None:
