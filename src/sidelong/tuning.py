@@ -145,7 +145,7 @@ class _Posted(NamedTuple):
     weight: float = 1.0  # whoever gives a sheet cares about it as much as about all pairs
     weight_if_blind: float = 0.02  # where no sheet has two wrong answers
     rate: float = 0.8  # the share of a sheet that its user is supposed to hand in
-    leaning: float = 0.7  # sd of log odds of its wrong answers: one misconception gives several
+    leaning: float = 0.55  # sd of log odds of its wrong answers: one misconception gives several
     most_from_right: float = 6.0  # in logs, so that being right flags nobody
     fewest_wrong: int = 4  # those who share fewer may be the ablest, and stay in the fit
     holding: float = 0.7  # of the sheet, and of its wrong answers: such people leave the first fit
