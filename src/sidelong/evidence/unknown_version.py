@@ -96,7 +96,7 @@ class UnknownVersion:
             # Counting kin is slow, and only pairs that agree notably could be flagged.
             notable = self.likeness.guessing.at_least(matches, answered) < 20 / len(self.answers)
             notable &= guessed > log(_SLIGHTEST / len(self.answers))
-            kin = np.zeros(len(one))
+            kin = np.zeros((len(one), 2))
             kin[notable] = np.maximum(self._kin(one[notable]), self._kin(other[notable]))
             floors[batch] = guessed + self._log_expected(matches, answered, kin)
         return np.minimum(floors - log(max(pairs, 1)), 0)
@@ -118,7 +118,7 @@ class UnknownVersion:
             self.likeness.guessing.at_least(matches, answered) < _BY_CHANCE / (len(rows) + 1) ** 2
         )
         rows = rows[close.sum(axis=1) > 2]
-        return rows[self._kin(rows) >= 1]
+        return rows[self._kin(rows)[:, 0] >= 1]
 
     def _log_expected(self, matches: Rows, answered: Rows, kin: Floats) -> Floats:
         """Any exam may hold one such pair. More take kin.
@@ -127,8 +127,9 @@ class UnknownVersion:
         it seem more so. Neither touches those who beat guessing, but they may be an elite.
         """
         everybody, knowing = (each.at_least(matches, answered) for each in self.likeness[:2])
-        pairs = (kin + 2) * (kin + 1) / 2
-        return np.log(UNDECLARED.margin * pairs * np.minimum(everybody * (1 + kin), knowing))
+        clear, possible = kin.T
+        pairs = (possible + 2) * (possible + 1) / 2
+        return np.log(UNDECLARED.margin * pairs * np.minimum(everybody * (1 + clear), knowing))
 
     @cached_property
     def _guessers(self) -> Rows:
@@ -136,20 +137,23 @@ class UnknownVersion:
 
     @cached_property
     def _known_kin(self) -> Floats:
-        return np.full(len(self.answers), np.nan)
+        return np.full((len(self.answers), 2), np.nan)
 
     def _kin(self, rows: Rows) -> Floats:
-        new = np.unique(rows[np.isnan(self._known_kin[rows])])
+        new = np.unique(rows[np.isnan(self._known_kin[rows, 0])])
         for batch in batches(len(new), _KIN_SAMPLE):
             self._known_kin[new[batch]] = self._kin_of(self.answers[new[batch]])
         return self._known_kin[rows]
 
     def _kin_of(self, sheets: Answers) -> Floats:
-        """How many guessers, besides one partner, are as like each sheet as classmates are."""
+        """How many guessers, besides one partner, are as like each sheet as classmates are.
+
+        One column counts the clear ones, and the next adds those too weak to show it.
+        """
         stride = 1 + len(self._guessers) // _KIN_SAMPLE
         others = self.answers[self._guessers[::stride]]
         if len(others) < 3:
-            return np.zeros(len(sheets))
+            return np.zeros((len(sheets), 2))
         counts = _agreements(sheets, others)
         # Others who agree equally with a sheet are one term, however many they are.
         (m, n), place = _distinct(*counts)
@@ -160,7 +164,9 @@ class UnknownVersion:
         people = np.array([[1.0, 1.0, len(others)]])
         for _ in range(UNDECLARED.kin_steps):
             people = people * ((times / (people @ fits).clip(1e-300)) @ fits.T) + 1e-9
-        return stride * np.maximum(people[:, 0] - 1, 0)
+        clear = stride * np.maximum(people[:, 0] - 1, 0)
+        unseen = np.minimum(UNDECLARED.unseen_kin * people[:, 2], UNDECLARED.most_unseen_kin)
+        return np.column_stack([clear, clear + unseen])
 
 
 def agreement_of(first: Answers, second: Answers) -> tuple[Rows, Rows]:
