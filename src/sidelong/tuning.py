@@ -79,7 +79,7 @@ class _Likeness(NamedTuple):
     variance: float = 0.0003  # between strangers, under a model fitted to very many
     fitting_variance: float = 0.1  # more, divided by the people in the fit
     fitting: float = 1.4  # widening on an exam of any length, divided likewise
-    within_sets: float = 0.15  # widening if all items are linked: one parent misses some of it
+    within_sets: float = 0.3  # widening if all items are linked: one parent misses some of it
     margin: float = 1.15  # on every p-value, for tails that are heavier than the model's
     margin_without_key: float = 1.5  # more, since the ablest must stand in for the key
     links_a_person: float = 0.5  # expected at the level where an exam's own likeness is counted

@@ -259,7 +259,7 @@ def test_within_groups_compares_nobody_else(seated):
         (9, {"alpha": float("nan")}, "between 0 and 1"),
         (9, {"group": "room"}, "no column 'room'"),
         (9, {"within_groups": True}, "--group"),
-        (9, {"threads": 0}, "at least 1"),
+        (9, {"threads": 0}, "from 1"),
     ],
 )
 def test_bad_requests_are_refused(people, options, message):
