@@ -81,7 +81,7 @@ class _Likeness(NamedTuple):
     fitting: float = 1.4  # widening on an exam of any length, divided likewise
     within_sets: float = 0.3  # widening if all items are linked: one parent misses some of it
     margin: float = 1.15  # on every p-value, for tails that are heavier than the model's
-    margin_without_key: float = 1.5  # more, since the ablest must stand in for the key
+    margin_without_key: float = 2.5  # more: the ablest stand in for it, and versions go unseen
     links_a_person: float = 0.5  # expected at the level where an exam's own likeness is counted
     most_linked: float = 0.015  # as a share of pairs; a shallower level says little of the tail
     strongest: float = 0.1  # the share of them that is left out, as it may be copying
@@ -152,6 +152,71 @@ class _Posted(NamedTuple):
     returning: float = 0.3  # whoever's p-value over all people passes it goes back into the fit
 
 
+class _Printed(NamedTuple):
+    """Letters copied from another version. Set on credential1 1-60 and negocios."""
+
+    weight: float = 0.4  # at 0.5, catch within a version fell by over 5%
+    unseen_wrong_records: float = 1.0  # supposed besides those that the sheets show
+    rate_factor: float = 2.25  # more must be copied to show, since copying lowers seeming ability
+    margin: float = 1.4  # on every p-value: real sheets vary more than simulated ones
+    highest_rate: float = 0.6
+    abler: tuple[float, ...] = (3.0, 9.0)  # factors on the odds of the copier's own right answers
+    in_line: float = 0.8  # the share of copiers whose eye stays on the right line
+    slips_at: tuple[float, ...] = (0.0, 0.25, 0.5, 0.75)  # where on the sheet the rest lose it
+    like_the_ablest: float = 0.01  # the share of people who would rival a source as the ablest does
+    source_odds: tuple[float, float] = (0.0, 0.7)  # log odds on the source: no evidence, and all
+
+
+class _Undeclared(NamedTuple):
+    """A version that nobody declared. Set on credential1 1-60, negocios, sat12 and enem2016 CH."""
+
+    margin: float = 3.0  # on the pairs that it would give, since each paper and kind spends alpha
+    unseen_kin: float = 0.15  # the share of other guessers who may be kin too weak to show it
+    most_unseen_kin: float = 3.0  # more would hide copying in weak classes
+    lucky_overlap: float = 0.02  # keys overlap by luck; within this tail a fit counts for nothing
+    copies_power: int = 8  # shared sheets match at a rate whose density rises as this power
+    kin_steps: int = 8  # of EM from a single relative; only clear kinship grows in so few
+    habit: float = 0.8  # the share of somebody's wrong answers that follow their habit
+    # Shares of a class who may have one habit, each with its chance before the class is seen.
+    habit_shares: tuple[tuple[float, float], ...] = (
+        (0, 0.6),
+        (0.05, 0.15),
+        (0.1, 0.15),
+        (0.2, 0.1),
+    )
+    same_habit: float = 3e-4  # the share of pairs who both always pick the first option
+
+
+class _Courses(NamedTuple):
+    """Set on courses cut from credential1 and enem2016, with other seeds than `validate` uses."""
+
+    most_weight: float = 6.0  # one an exam; it covers copying on one too, so those need little
+    # The share of an exam's items that is copied, the share of exams copied, and the weight.
+    copying: tuple[tuple[float, float, float], ...] = (
+        (0.3, 1.0, 0.06),
+        (0.55, 1.0, 0.36),
+        (0.55, 0.4, 0.03),
+        (0.92, 0.28, 0.52),
+        (0.92, 0.06, 0.03),
+    )
+    quiz_items: int = 12  # less shows on a longer exam, so shares fall with the root of its length
+    class_pairs: int = 20_000  # and among more pairs than this, more is needed
+    least_share: float = 0.2  # but stay clear of honest likeness
+    likenesses: tuple[float, ...] = (0.04, 0.09, 0.17)  # shares at which honest pairs seem to copy
+    spread: float = 0.02  # of that share between strangers, before the course is seen
+    partners_spread: float = 0.05  # between a person and the one with whom they study
+    spread_doubt: float = 0.001  # the standard deviation of its square between courses
+    pseudo_answers: tuple[float, float] = (4.0, 12.0)  # against a trait, and a favourite letter
+    remembered: float = 0.6  # the chance of giving one's earlier answer to a repeated question
+    repeated_share: float = 0.01  # of questions, before the course is seen
+    repeated_beyond: float = 0.4  # dropping a question costs little, so this chance is enough
+    predicted: float = 0.8  # a link to an earlier item counts if it cuts an answer's rarity to this
+    misrecorded: float = 0.1  # the share of sheets that may bear another version's name
+    source_odds: float = 20  # by which printed letters must point to one person and to no other
+    often_near: float = 1 / 3  # of the exams with seats or times; and at least two
+
+
 ANSWERING, HABITS, COPYING, SHARES = _Answering(), _Habits(), _Copying(), _Shares()
 LINKS, LIKENESS, RINGS = _Links(), _Likeness(), _Rings()
 TIMES, POSTED = _Times(), _Posted()
+PRINTED, UNDECLARED, COURSES = _Printed(), _Undeclared(), _Courses()

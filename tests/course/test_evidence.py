@@ -10,12 +10,12 @@ from sidelong.data.course import Course
 from sidelong.decide.findings import Settings
 from sidelong.decide.run import run_decision
 from sidelong.evidence.course import ratio
-from sidelong.evidence.course.tuning import COURSES
 from sidelong.simulation import plant_copying
 from sidelong.simulation.files import response_table
 from sidelong.studies.validation.courses import asked_again, cut
 from sidelong.studies.validation.generators import generated
 from sidelong.studies.validation.methods import ONE_THREAD
+from sidelong.tuning import COURSES
 
 
 def evidence_of(exams):

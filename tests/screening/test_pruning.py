@@ -12,13 +12,13 @@ from sidelong.compute.blocks import Block, Scheduler, pair_blocks
 from sidelong.compute.pairs import Links, Sets, strongest
 from sidelong.engine import pruning, search
 from sidelong.engine.comparisons import Comparisons
-from sidelong.engine.pruning import Plan, Pruner
+from sidelong.engine.pruning import Pruner, Sieving
 from sidelong.engine.ratio import RUN_WEIGHT, PairRatio
 from sidelong.models.honest.model import fit_honest_model
 from sidelong.models.honest.sheets import Sheets, sheets_of
 
 KINDS = [(True, False), (False, False), (False, True)]
-PLANS = [Plan(0), *(Plan(stretch, *kind) for stretch in (1, 2, 3, 4) for kind in KINDS)]
+PLANS = [Sieving(0), *(Sieving(stretch, *kind) for stretch in (1, 2, 3, 4) for kind in KINDS)]
 
 
 def random_ratio(rng, people, items, options=4, blanks=0.1, booklets=1, rarest=0.02):
@@ -122,7 +122,7 @@ def test_a_sieve_passes_all_that_the_bound_does_even_at_the_edge(plan, in_run):
             ratio.sheets.answers[row] = ratio.sheets.answers[0]
             ratio.sheets.answers[row, outside] ^= 1
     for level in (6, 14, 25):
-        plain, sifted = (Pruner(ratio, np.arange(200), level, each) for each in (Plan(0), plan))
+        plain, sifted = (Pruner(ratio, np.arange(200), level, each) for each in (Sieving(0), plan))
         expected = surviving(plain, [Block(0, 1, 1, 200)])
         assert expected
         assert surviving(sifted, [Block(0, 1, 1, 200)]) == expected
@@ -142,7 +142,7 @@ def test_a_long_sheet_made_of_equal_runs_is_kept(length, rarity):
 
 def test_pruning_drops_nearly_all_strangers():
     ratio = random_ratio(np.random.default_rng(0), 900, 60)._replace(rate=0.5)
-    pruner = Pruner(ratio, np.arange(3, 900, 3), 10.0, Plan(3, merged=True))
+    pruner = Pruner(ratio, np.arange(3, 900, 3), 10.0, Sieving(3, merged=True))
     assert len(surviving(pruner, [Block(0, 299, 0, 299)])) < 200
 
 

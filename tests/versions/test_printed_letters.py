@@ -15,9 +15,9 @@ from sidelong.decide.findings import Settings
 from sidelong.decide.run import run_decision
 from sidelong.engine.ratio import RUN_WEIGHT
 from sidelong.engine.search import Engine
-from sidelong.evidence.printed_letters import PrintedLetters
-from sidelong.evidence.printed_tuning import PRINTED
+from sidelong.evidence.printed.letters import PrintedLetters
 from sidelong.simulation.hazards import favourite_letters, marking_patterns
+from sidelong.tuning import PRINTED
 
 EVERY_OTHER, MOST = slice(0, None, 2), np.arange(60) % 4 > 0
 

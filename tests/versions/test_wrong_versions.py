@@ -8,7 +8,7 @@ from scipy.stats import binom
 from versions.printed_classes import FILES, at_rank, copy, flagged, pair_of, printed
 
 import sidelong
-from sidelong.evidence.unknown_version import Likeness
+from sidelong.evidence.unknown_version import MatchRates
 from sidelong.readers.key_model import KeyModel
 from sidelong.simulation import plant_copying
 from sidelong.simulation.hazards import favourite_letters
@@ -89,7 +89,7 @@ def test_a_habit_behind_option_text_is_told_from_copying():
 
 
 def test_likeness_is_a_mixture_of_binomials():
-    likeness = Likeness.at(np.array([0.25, 0.71]), np.array([3.0, 1.0]))
+    likeness = MatchRates.at(np.array([0.25, 0.71]), np.array([3.0, 1.0]))
     matches, answered = np.array([0, 9, 30, 9]), np.array([0, 20, 30, 41])
     for ours, theirs in ((likeness.exactly, binom.pmf), (likeness.at_least, binom.sf)):
         count = matches - (theirs == binom.sf)

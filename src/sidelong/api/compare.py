@@ -10,14 +10,14 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from sidelong.api.comparison import Comparison
-from sidelong.api.screen import given_extras, as_course
+from sidelong.api.screen import as_course, given_extras
 from sidelong.compute.blocks import Progress, Scheduler
 from sidelong.data.course import Course
 from sidelong.data.errors import SidelongError
 from sidelong.data.exam import Exam
 from sidelong.data.notes import Note
 from sidelong.decide.findings import Settings
-from sidelong.decide.parts import FEWEST_PEOPLE
+from sidelong.decide.plan import FEWEST_PEOPLE
 from sidelong.decide.run import PairVerdict, pair_verdict
 from sidelong.engine.search import Engine
 from sidelong.evidence.context import Extras
@@ -43,7 +43,7 @@ class _Published(NamedTuple):
     indices: pl.DataFrame
     kappa: KappaTest | None = None
     model: Model | None = None
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
 
 def compare(
@@ -131,7 +131,7 @@ def _verdict(
     settings: Settings,
     engine: Engine,
     extras: Extras,
-) -> tuple[PairVerdict | None, list[str]]:
+) -> tuple[PairVerdict | None, list[Note]]:
     """What a screening says of the two, or why it would pass over them."""
     reasons = [_passed_over(*each) for each in sat]
     if reasons[0] and all(reasons):

@@ -12,8 +12,9 @@ import polars as pl
 from sidelong.api.result import Result
 from sidelong.data.course import Course
 from sidelong.data.exam import Exam, Source
+from sidelong.data.notes import Note
 from sidelong.decide.findings import Settings
-from sidelong.decide.parts import name_in
+from sidelong.decide.plan import name_in
 from sidelong.decide.run import PairVerdict
 from sidelong.report import grounds
 from sidelong.report.anonymity import Aliases
@@ -56,7 +57,7 @@ class Comparison(Result):
     indices: pl.DataFrame
     kappa: KappaTest | None
     model_name: str | None
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     course: Course
     settings: Settings
     sources: tuple[Source, ...]

@@ -15,6 +15,7 @@ from sidelong.compute.blocks import Progress, Scheduler
 from sidelong.data.arguments import check_count, check_share, one_of
 from sidelong.data.course import Course
 from sidelong.data.exam import Exam, Source, check_exam
+from sidelong.data.notes import Note
 from sidelong.models.choosing import ModelChoice
 from sidelong.output import Content
 from sidelong.readers.labelled_scores import LabelledScores, labelled_scores, read_labelled_scores
@@ -37,7 +38,7 @@ _NOBODY = Exam(pl.Series("id", dtype=pl.String), (), (), np.zeros((0, 0), dtype=
 class Cut(cut_points.CutPoint, Result):
     """A cut, with its rates of catching and of accusing, and the ROC curve."""
 
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     sources: tuple[Source, ...] = ()
     exam: Exam | None = None
 

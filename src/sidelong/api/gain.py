@@ -14,6 +14,7 @@ from sidelong.data.arguments import seeded
 from sidelong.data.course import Course
 from sidelong.data.errors import SidelongError, check_alpha
 from sidelong.data.exam import Exam, Source, check_exam
+from sidelong.data.notes import Note
 from sidelong.models import Model
 from sidelong.models.choosing import ModelChoice
 from sidelong.output import Content
@@ -47,7 +48,7 @@ class Gain(Result):
     suspect_model: Model
     secure_model: Model
     settings: dict[str, Any]
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     sources: tuple[Source, ...]
     exam: Exam
 

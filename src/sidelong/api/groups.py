@@ -53,7 +53,7 @@ class Groups(Result):
     people: pl.DataFrame
     pairs: pl.DataFrame | None
     settings: dict[str, Any]
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     sources: tuple[Source, ...]
     exam: Exam
 

@@ -15,6 +15,7 @@ from sidelong.data.arguments import as_abilities, check_positive
 from sidelong.data.course import Course
 from sidelong.data.errors import SidelongError
 from sidelong.data.exam import Exam, Source, check_exam
+from sidelong.data.notes import Note
 from sidelong.models.choosing import ModelChoice
 from sidelong.report.anonymity import Aliases
 from sidelong.statistics.person_table import PersonSettings, person_table
@@ -29,7 +30,7 @@ class PersonFit(Result):
 
     table: pl.DataFrame
     model_name: str
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     sources: tuple[Source, ...]
     settings: dict[str, Any]
     exam: Exam

@@ -14,6 +14,7 @@ from sidelong.compute.blocks import Progress, Scheduler
 from sidelong.data.arguments import check_count
 from sidelong.data.errors import SidelongError, check_alpha
 from sidelong.data.exam import Source
+from sidelong.data.notes import Note
 from sidelong.models.model import check_kind
 from sidelong.output import Content
 from sidelong.report.study_figures import study_figures
@@ -38,7 +39,7 @@ class Study(Result):
 
     _tables: dict[str, pl.DataFrame]
     settings: Mapping[str, Mapping[str, Any]]
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     sources: tuple[Source, ...] = ()
 
     _kind = "study"

@@ -13,7 +13,7 @@ from sidelong.app.uploads import ANSWERS, EVERY_EXAM, ROLES, UNUSED, Upload
 from sidelong.app.workspace import Workspace
 from sidelong.data.course import Course
 from sidelong.data.notes import Note
-from sidelong.decide.parts import FEWEST_PEOPLE
+from sidelong.decide.plan import FEWEST_PEOPLE
 from sidelong.readers import Reading, check_exams, preview
 from sidelong.readers.course import COURSE_FILE, read_course, recipe_text
 from sidelong.readers.course.recipes import OF_SCREENED_EXAM
@@ -33,7 +33,7 @@ class Checked:
 
 
 @dataclass(frozen=True)
-class Plan:
+class Setup:
     """`course` is what would be screened; None while there are `obstacles` or no answers."""
 
     exams: list[Checked]
@@ -55,7 +55,7 @@ class Planner:
         self._workspace = workspace
         self._kept: dict[str, Any] = {}
 
-    def plan(self) -> Plan:
+    def plan(self) -> Setup:
         earlier, self._kept = self._kept, {}
         contents = {each.file: each.number for each in self._workspace.files}
 
@@ -74,13 +74,13 @@ class Planner:
             exams.append(Checked(upload, options, *found))
         obstacles += [Note("app.unread", place=e.upload.file) for e in exams if e.failure]
         if obstacles or not exams:
-            return Plan(exams, obstacles)
+            return Setup(exams, obstacles)
         settings = self._workspace.settings
         course = remembered(_read, recipe_text(recipe, Path()), files=contents)
         if isinstance(course, Note):
-            return Plan(exams, [course])
+            return Setup(exams, [course])
         course = replace(course, recipe={**settings, **course.recipe})
-        return Plan(exams, [], course, str(recipe_text(settings | recipe, Path())))
+        return Setup(exams, [], course, str(recipe_text(settings | recipe, Path())))
 
 
 def _recipe(workspace: Workspace) -> tuple[dict[str, Any], list[Note]]:

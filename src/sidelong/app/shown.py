@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sidelong.app.plan import Checked, Plan
+from sidelong.app.plan import Checked, Setup
 from sidelong.app.uploads import EVERY_EXAM, FOR_EVERY_EXAM, Upload
 from sidelong.data.errors import SidelongError
 from sidelong.data.exam import Exam
@@ -81,7 +81,7 @@ def ruled_lines(checked: Checked) -> str | None:
     return "\n".join(["".join(f"{n:>10}" for n in tens), "····+····|" * len(tens), *lines])
 
 
-def targets(plan: Plan, side: Upload) -> dict[str, str]:
+def targets(plan: Setup, side: Upload) -> dict[str, str]:
     """The exams that a file may go with, as `Workspace.target_of` writes them."""
     several = len(plan.exams) > 1 and side.role in FOR_EVERY_EXAM
     choices = {EVERY_EXAM: "for every exam"} if several else {}

@@ -14,7 +14,7 @@ from sidelong.api.compare import compare
 from sidelong.api.comparison import Comparison
 from sidelong.api.screen import screen
 from sidelong.app.jobs import Job
-from sidelong.app.plan import Plan, Planner
+from sidelong.app.plan import Planner, Setup
 from sidelong.app.runs import Attempt, History, Run, copy_inputs, for_page
 from sidelong.app.uploads import UNUSED
 from sidelong.app.workspace import Workspace
@@ -44,7 +44,7 @@ class State:
     def busy(self) -> bool:
         return self.job is not None and self.job.running
 
-    def plan(self) -> Plan:
+    def plan(self) -> Setup:
         return self._planner.plan()
 
     def attempt(self) -> Attempt | None:

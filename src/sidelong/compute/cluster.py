@@ -44,8 +44,10 @@ class Cluster:
 
         packed = BytesIO()
         _Packer(packed, set_aside).dump((work, shared))
-        job = self._send(_Job(packed.getvalue()))
-        return lambda task: self.client.submit(_Job.run, job, _Parcel(task), *arrays, pure=False)
+        job = self._send(_Shipment(packed.getvalue()))
+        return lambda task: self.client.submit(
+            _Shipment.run, job, _Parcel(task), *arrays, pure=False
+        )
 
     def _send(self, content: Any) -> Future[Any]:
         with warnings.catch_warnings():
@@ -64,7 +66,7 @@ def _opened(parcel: _Parcel) -> Any:
     return parcel.content
 
 
-class _Job:
+class _Shipment:
     """Pickled work without its large arrays, which each worker puts together once."""
 
     def __init__(self, packed: bytes) -> None:
@@ -72,7 +74,7 @@ class _Job:
         self.whole: tuple[Callable[[Any, Any], Any], Any] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Job, (self.packed,)
+        return _Shipment, (self.packed,)
 
     def run(self, task: _Parcel, *arrays: Any) -> Any:
         if self.whole is None:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 import sidelong
 from sidelong.data.errors import SidelongError
+from sidelong.data.notes import Note
 
 # An answer is an option's index, or one of these. None of them is ever a match.
 BLANK = -1
@@ -89,7 +90,7 @@ class Exam:
     teams: NDArray[np.int32] | None = None
     right_wrong: bool = False
     layout: str = "data in memory"
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     sources: tuple[Source, ...] = ()
     read_with: tuple[tuple[str, str], ...] = ()
     times: NDArray[np.float32] | None = None

@@ -11,7 +11,7 @@ from scipy.special import bdtrc, pdtrc
 
 from sidelong.compute.pairs import Sets
 from sidelong.decide.findings import Closeness
-from sidelong.decide.parts import Plan
+from sidelong.decide.plan import Plan
 from sidelong.engine.comparisons import AROUND, BESIDE, TOGETHER
 from sidelong.evidence.agreement import Agreement
 from sidelong.evidence.kinds import expected_links

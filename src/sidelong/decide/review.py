@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from sidelong.data.notes import Note
-from sidelong.decide.parts import Plan
+from sidelong.decide.plan import Plan
 from sidelong.decide.signs import Gathered, gather
 from sidelong.decide.verdicts import Verdicts
 from sidelong.evidence.context import Context

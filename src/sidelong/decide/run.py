@@ -20,7 +20,7 @@ from sidelong.decide.budget import Budget
 from sidelong.decide.centres import centre_table, closeness
 from sidelong.decide.course import course_reach, pairs_of_people
 from sidelong.decide.findings import Findings, Settings
-from sidelong.decide.parts import Plan, name_in, of_exam, plan_screening
+from sidelong.decide.plan import Plan, name_in, of_exam, plan_screening
 from sidelong.decide.registry import KINDS
 from sidelong.decide.review import review
 from sidelong.decide.verdicts import NO_PAIRS, Pairs, Verdicts, decide, rows_in

@@ -13,7 +13,7 @@ import polars as pl
 from sidelong.compute.pairs import Rows
 from sidelong.data.errors import SidelongError
 from sidelong.data.notes import Note
-from sidelong.decide.parts import Plan
+from sidelong.decide.plan import Plan
 from sidelong.decide.verdicts import Verdicts
 from sidelong.evidence.context import Context, Paper
 from sidelong.evidence.kinds import Evidence, PersonEvidence

@@ -12,7 +12,7 @@ from sidelong.compute.components import components
 from sidelong.compute.pairs import Rows
 from sidelong.data.course import Course
 from sidelong.data.exam import BLANK
-from sidelong.decide.parts import Plan
+from sidelong.decide.plan import Plan
 from sidelong.decide.verdicts import Verdicts, rows_in
 from sidelong.engine.comparisons import AROUND, BESIDE, SAME_TIME, TOGETHER
 from sidelong.evidence.agreement import IDENTICAL

@@ -59,7 +59,8 @@ def decide(
     evidence: Sequence[Evidence], budget: Budget, alpha: float, asked: Pairs = NO_PAIRS
 ) -> Verdicts:
     """Judge whatever could be flagged, and the pairs `asked` about that some evidence covers."""
-    groups, links, alone = [], [pl.DataFrame(schema=_LINKED)], [pl.DataFrame(schema=_ALONE)]
+    groups: list[Group] = []
+    links, alone = [pl.DataFrame(schema=_LINKED)], [pl.DataFrame(schema=_ALONE)]
     for number, each in enumerate(evidence):
         if isinstance(each, GroupEvidence):
             for group in each.groups():

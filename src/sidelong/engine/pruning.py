@@ -29,7 +29,7 @@ _TRIAL_COPIERS, _TRIAL_SOURCES = 2 * LANES, 1_024
 _ITEM_COST, _MEMBER_COST = 5, 14
 
 
-class Plan(NamedTuple):
+class Sieving(NamedTuple):
     stretch: int  # items in one look-up of the sieve, or 0 for no sieve
     merged: bool = False  # one pass looks for both kinds of copying: faster, but looser
     fine: bool = False  # smaller steps, which suit the many small gains of a long exam
@@ -38,7 +38,7 @@ class Plan(NamedTuple):
 class Pruner:
     """Finds the pairs whose evidence may reach a level, in places of `rows`."""
 
-    def __init__(self, ratio: PairRatio, rows: Rows, level: float, plan: Plan) -> None:
+    def __init__(self, ratio: PairRatio, rows: Rows, level: float, plan: Sieving) -> None:
         self.ratio, self.rows, self.plan = ratio, rows, plan
         self._items = ratio.rarity.shape[1]
         self._answered = (ratio.sheets.answers[rows] >= 0).sum(axis=1, dtype=np.int32)
@@ -50,7 +50,7 @@ class Pruner:
     @classmethod
     def cheapest(cls, ratio: PairRatio, sets: Sets, level: float, side: int) -> Pruner:
         """With the plan that does least work on a sample, for blocks of at most this side."""
-        pruner = cls(ratio, sets.rows, level, Plan(0))
+        pruner = cls(ratio, sets.rows, level, Sieving(0))
         if sets.pairs * pruner._items >= _FEWEST_FOR_SIEVE:
             pruner.plan = min(pruner._costs(min(side, 2 * sets.pairs // len(sets.rows))))[1]
         return pruner
@@ -85,7 +85,7 @@ class Pruner:
         return found[:used]
 
     def _run(
-        self, plan: Plan, sieve: Sieve, copiers: Rows, sources: Rows, found: Rows
+        self, plan: Sieving, sieve: Sieve, copiers: Rows, sources: Rows, found: Rows
     ) -> tuple[int, int, int]:
         """The pairs found, the sources that passed the sieve, and the passes made."""
         fewest = self._answered[copiers].min() + self._answered[sources].min() - self._items
@@ -115,10 +115,10 @@ class Pruner:
             return NO_SIEVE
         return Sieve.of(self.ratio.sheets.take(self.rows[sources]), stretch, booklet)
 
-    def _costs(self, side: int) -> Iterator[tuple[float, Plan]]:
+    def _costs(self, side: int) -> Iterator[tuple[float, Sieving]]:
         """Each plan's look-ups for one source and one set of lanes."""
         unsifted, options = _ITEM_COST * self._items, self.ratio.sheets.marks.shape[2]
-        yield unsifted, Plan(0)
+        yield unsifted, Sieving(0)
         places = self._by_blanks(np.random.default_rng(0).permutation(len(self.rows)))[0]
         copiers = self._by_booklet(places[:_TRIAL_COPIERS])
         sources = places[_TRIAL_COPIERS:][:_TRIAL_SOURCES]
@@ -130,7 +130,11 @@ class Pruner:
                 return
             sieve = self._sieve(sources, booklet, stretch)
             filling = _MEMBER_COST * sieve.members.size / (side if booklet < 0 else sizes.max())
-            for plan in (Plan(stretch, merged=True), Plan(stretch), Plan(stretch, fine=True)):
+            for plan in (
+                Sieving(stretch, merged=True),
+                Sieving(stretch),
+                Sieving(stretch, fine=True),
+            ):
                 _, checked, passes = self._run(plan, sieve, copiers, sources, found)
                 share = checked * LANES / (_TRIAL_COPIERS * len(sources))
                 yield passes * (sieve.entries.shape[1] + filling) + unsifted * share, plan

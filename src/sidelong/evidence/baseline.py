@@ -16,7 +16,7 @@ from sidelong.engine.search import Engine
 from sidelong.evidence import likeness
 from sidelong.evidence.calibration import Tail, Templates, calibrate, telling_rate
 from sidelong.evidence.context import Paper
-from sidelong.evidence.ring_search import Fit, Found, search_sample
+from sidelong.evidence.ring_search import Fit, FoundRings, search_sample
 from sidelong.models.honest.model import HonestModel, fit_honest_model
 from sidelong.models.honest.sheets import Floats, Rows, sheets_of
 from sidelong.tuning import LIKENESS, RINGS
@@ -31,7 +31,7 @@ class Baseline:
 
     paper: Paper
     fit: Fit  # with items independent, as the ring search needs it
-    found: Found  # the rings that could shift the model
+    found: FoundRings  # the rings that could shift the model
     ordinary: Rows  # the eligible people, with each such ring counted once
     model: HonestModel
     ratio: PairRatio
@@ -98,11 +98,11 @@ def baseline_of(paper: Paper, engine: Engine, share: float = 1.0) -> Baseline:
     return replace(baseline, inflation=anywhere, group_inflation=in_groups)
 
 
-def _fit_around_rings(paper: Paper, scheduler: Scheduler) -> tuple[Fit, Found, Rows]:
+def _fit_around_rings(paper: Paper, scheduler: Scheduler) -> tuple[Fit, FoundRings, Rows]:
     """Fit and search in turn, until the people whom the fit leaves out stay the same."""
     sheets, options = sheets_of(paper.exam)
     rest = eligible = _one_of_each_team(paper.exam.n_people, paper.exam.teams)
-    found = Found()
+    found = FoundRings()
     for _ in range(_MOST_FITS):
         ordinary = rest
         model = fit_honest_model(sheets, options, ordinary, scheduler)

@@ -14,12 +14,12 @@ from scipy.special import bdtrc, log_ndtr
 
 from sidelong.engine.ratio import PairRatio
 from sidelong.evidence.calibration import Tail
-from sidelong.evidence.printed_tuning import UNDECLARED
-from sidelong.evidence.unknown_version import Likeness, Likenesses, UnknownVersion
+from sidelong.evidence.unknown_version import KindsOfPair, MatchRates, UnknownVersion
 from sidelong.evidence.unseen_habit import UnseenHabit
 from sidelong.models.honest.curves import batches
 from sidelong.models.honest.sheets import NO_MARK, Floats, Mask, Options, Rows, Sheets
 from sidelong.readers.key_model import Answers, KeyModel, at_answers
+from sidelong.tuning import UNDECLARED
 
 _BETTER_THAN_GUESSING = log(0.001)
 _EXPLAINED = log(0.01)
@@ -67,10 +67,10 @@ class ChanceLevel:
         # Unless somebody surely beats guessing, the key itself may be that of another version.
         sample = self._answers[:_SAMPLE]
         doubt = min(len(sample) * np.exp(self._log_p(sample).min()), 1)
-        likeness = Likenesses(
-            Likeness.under(everybody).doubted(doubt),
-            Likeness.under(self._knowing).doubted(doubt),
-            Likeness.at(rates, np.ones(2)),
+        likeness = KindsOfPair(
+            MatchRates.under(everybody).doubted(doubt),
+            MatchRates.under(self._knowing).doubted(doubt),
+            MatchRates.at(rates, np.ones(2)),
         )
         parts = batches(*self._answers.shape)
         guessed = np.concatenate([self._log_guessed(self._answers[part]) for part in parts])

@@ -9,7 +9,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -107,8 +108,8 @@ class PublishedIndex(PairEvidence):
     def notes(self) -> Iterator[Note]:
         exams, paper = len(self.honest_minima), self._agreement.baseline.paper
         code = "index_decided" if exams == self._planned else "index_stopped"
-        facts = {"exams": exams, "threshold": math.exp(self.log_threshold)}
-        yield paper.note(Note(f"screening.{code}", index=self.index.title, **facts))
+        title, threshold = self.index.title, math.exp(self.log_threshold)
+        yield paper.note(Note(f"screening.{code}", index=title, exams=exams, threshold=threshold))
 
     def _reaching(self, level: float) -> Links:
         find = _Strongest(self._prepared, self.comparisons, level, _KEPT_A_BLOCK)
@@ -173,7 +174,8 @@ def _work(index: Index, exam: Exam) -> float:
     return index.tests_among(exam.n_people) * a_pair + an_exam + a_person * exam.n_people
 
 
-class _Strongest(NamedTuple):
+@dataclass(frozen=True)
+class _Strongest:
     """A block's pairs beyond a level of minus log p, and the next few."""
 
     prepared: PreparedIndex

@@ -78,7 +78,7 @@ class Excused(NamedTuple):
     members: Rows
 
 
-class Found(NamedTuple):
+class FoundRings(NamedTuple):
     rings: tuple[Ring, ...] = ()
     excused: tuple[Excused, ...] = ()
 
@@ -86,7 +86,7 @@ class Found(NamedTuple):
         return rows[~np.isin(rows, np.concatenate([rows[:0], *(r.members for r in self.rings)]))]
 
 
-def search_sample(fit: Fit, found: Found) -> Found:
+def search_sample(fit: Fit, found: FoundRings) -> FoundRings:
     """Add the rings that are large enough to show in a sample, and so to shift the model.
 
     The fitted model can take a shared sheet for a level of ability, and then sees nothing rare in
@@ -109,7 +109,7 @@ def search_sample(fit: Fit, found: Found) -> Found:
     return found
 
 
-def search_around(fit: Fit, found: Found, seeds: Iterable[int]) -> Found:
+def search_around(fit: Fit, found: FoundRings, seeds: Iterable[int]) -> FoundRings:
     """Add the rings around these people, each among the people who most resemble them."""
     free, answers = found.free(fit.eligible), fit.sheets.answers
     tried: set[tuple[int, frozenset[int]]] = set()
@@ -122,7 +122,7 @@ def search_around(fit: Fit, found: Found, seeds: Iterable[int]) -> Found:
         nearest = free[scores[free] >= least]
         nearest = nearest[np.argsort(-scores[nearest], kind="stable")[:_SAMPLE]]
         more = _grow_from(fit, found, fit.pool(nearest, len(fit.eligible)), 0, tried)
-        found, free = more, Found(more.rings[len(found.rings) :]).free(free)
+        found, free = more, FoundRings(more.rings[len(found.rings) :]).free(free)
     return found
 
 
@@ -150,8 +150,8 @@ def _without_habits(fit: Fit, rows: Rows) -> Pool:
 
 
 def _grow_from(
-    fit: Fit, found: Found, pool: Pool, seed: int, tried: set[tuple[int, frozenset[int]]]
-) -> Found:
+    fit: Fit, found: FoundRings, pool: Pool, seed: int, tried: set[tuple[int, frozenset[int]]]
+) -> FoundRings:
     """Add the ring or leak that grows from this position of the pool, if one stands up."""
     key = grow_key(pool, pool.answers[seed])
     for candidate in sorted([key, grow_ring(pool, seed)], key=lambda each: -each.rough_evidence):

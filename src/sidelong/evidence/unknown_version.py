@@ -18,9 +18,9 @@ import numpy as np
 from scipy.special import bdtrc, gammaln, xlog1py, xlogy
 
 from sidelong.compute.pairs import Rows
-from sidelong.evidence.printed_tuning import UNDECLARED
 from sidelong.models.honest.curves import batches
 from sidelong.readers.key_model import Answers, Floats, KeyModel
+from sidelong.tuning import UNDECLARED
 
 Shift = Callable[[Answers], Answers]
 
@@ -31,25 +31,25 @@ _SUSPECTED_SAMPLE, _BY_CHANCE = 500, 0.1
 _RATES = np.linspace(0.01, 0.99, 50)
 
 
-class Likeness(NamedTuple):
+class MatchRates(NamedTuple):
     """How alike pairs are: the share of them whose answers match at each of _RATES."""
 
     shares: Floats
 
     @classmethod
-    def under(cls, model: KeyModel) -> Likeness:
+    def under(cls, model: KeyModel) -> MatchRates:
         chances = model.chances.reshape(len(model.shares), -1)
         rates = chances @ chances.T / len(model.key)
         return cls.at(rates, np.outer(model.shares, model.shares))
 
     @classmethod
-    def at(cls, rates: Floats, shares: Floats) -> Likeness:
+    def at(cls, rates: Floats, shares: Floats) -> MatchRates:
         nearest = np.abs(rates.reshape(-1, 1) - _RATES).argmin(axis=1)
         return cls(np.bincount(nearest, shares.ravel() / shares.sum(), len(_RATES)))
 
-    def doubted(self, doubt: float) -> Likeness:
+    def doubted(self, doubt: float) -> MatchRates:
         """With this chance, pairs may be alike to any degree."""
-        return Likeness((1 - doubt) * self.shares + doubt / len(_RATES))
+        return MatchRates((1 - doubt) * self.shares + doubt / len(_RATES))
 
     def at_least(self, matches: Rows, answered: Rows) -> Floats:
         (m, n), place = _distinct(matches, answered)
@@ -63,13 +63,13 @@ class Likeness(NamedTuple):
 
 
 # People who pass a sheet around are no sign of another version.
-_COPIES = Likeness.at(_RATES, _RATES**UNDECLARED.copies_power)
+_COPIES = MatchRates.at(_RATES, _RATES**UNDECLARED.copies_power)
 
 
-class Likenesses(NamedTuple):
-    everybody: Likeness  # two people of the class
-    knowing: Likeness  # two who beat guessing, and so surely sat the recorded version
-    guessing: Likeness  # two who score like guessers on it
+class KindsOfPair(NamedTuple):
+    everybody: MatchRates  # two people of the class
+    knowing: MatchRates  # two who beat guessing, and so surely sat the recorded version
+    guessing: MatchRates  # two who score like guessers on it
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +78,7 @@ class UnknownVersion:
 
     answers: Answers
     log_guessed: Floats
-    likeness: Likenesses
+    likeness: KindsOfPair
 
     def log_floor(self, a: Rows, b: Rows, pairs: int, shifts: Sequence[Shift] = ()) -> Floats:
         """The least log p-value of each of these pairs, which are among so many.

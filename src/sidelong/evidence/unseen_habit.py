@@ -15,10 +15,10 @@ import numpy as np
 from scipy.special import bdtr, expit, logit, logsumexp, softmax
 
 from sidelong.evidence.named_pair import log_tail_of_matches
-from sidelong.evidence.printed_tuning import UNDECLARED
 from sidelong.models.honest.curves import batches
 from sidelong.models.honest.sheets import Floats, Mask, Rows
 from sidelong.readers.key_model import Answers, KeyModel, at_answers
+from sidelong.tuning import UNDECLARED
 
 _KIN_SAMPLE, _FEWEST_SHARED = 400, 3
 _RINGS = (0.0, 0.05, 0.3)  # shares of the class who may have copied the two

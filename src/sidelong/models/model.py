@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from sidelong.data.arguments import as_numbers, one_of
 from sidelong.data.errors import SidelongError
 from sidelong.data.exam import NOT_SHOWN, Exam, Source
+from sidelong.data.notes import Note
 from sidelong.models.names import find_names
 from sidelong.output import write_file
 
@@ -29,6 +30,7 @@ class Prior(NamedTuple):
 
     means: Floats
     precisions: Floats
+
 
 _NUMBERED = str.maketrans("ABCDEFGHI", "123456789")
 
@@ -64,7 +66,7 @@ class Model:
     log_likelihood: float | None = None
     converged: bool | None = None
     prior: Prior | None = None
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     sources: tuple[Source, ...] = ()
 
     def __repr__(self) -> str:

@@ -15,7 +15,7 @@ from sidelong.data.errors import SidelongError
 from sidelong.data.notes import Note
 from sidelong.readers.keys import Key
 from sidelong.readers.marks import DIGITS, LETTERS, as_marks, is_several
-from sidelong.readers.sheets import NO_ANSWER, Item, Request, Sheets
+from sidelong.readers.sheets import NO_ANSWER, Item, RawSheets, Request
 
 # Below this share of answers with several marks, an item is not select-all.
 SELECT_ALL_SHARE = 0.1
@@ -29,7 +29,7 @@ def share_of_several(item: Item) -> float:
     return sum(n for label, n in given.items() if is_several(label)) / max(sum(given.values()), 1)
 
 
-def written_labels(key: Key | None, sheets: Sheets) -> set[str]:
+def written_labels(key: Key | None, sheets: RawSheets) -> set[str]:
     """Everything that the key may accept on any item, before the answers are cleaned."""
     cells = {label for item in sheets.items if item.key for label in item.key.used}
     if key is not None:
@@ -70,7 +70,7 @@ def from_sheets(item: Item) -> frozenset[str]:
     return accepted | earned
 
 
-def in_the_alphabet_of(key: Key, sheets: Sheets, request: Request) -> Key:
+def in_the_alphabet_of(key: Key, sheets: RawSheets, request: Request) -> Key:
     """The key in digits if it has letters and the answers have digits, and the reverse."""
     given = {label for item in sheets.items for label in item.given}
     written = {cell for row in key.cells.values() for entry in row for cell in entry or ()}
@@ -94,7 +94,7 @@ def in_the_alphabet_of(key: Key, sheets: Sheets, request: Request) -> Key:
     return key
 
 
-def check_fit(accepted: list[frozenset[str]], sheets: Sheets, origin: str) -> None:
+def check_fit(accepted: list[frozenset[str]], sheets: RawSheets, origin: str) -> None:
     """Refuse a key whose answers are mostly no option of this exam."""
     given = {label for item in sheets.items for label in item.given}
     keyed = [(item, labels) for item, labels in zip(sheets.items, accepted, strict=True) if labels]

@@ -12,7 +12,7 @@ from sidelong.data.errors import SidelongError
 from sidelong.readers import limits
 from sidelong.readers.coded import Coded
 from sidelong.readers.layouts.strings import STRINGS, split
-from sidelong.readers.sheets import Dialect, Item, Request, Sheets
+from sidelong.readers.sheets import Dialect, Item, RawSheets, Request
 from sidelong.readers.tables.frames import cell_text, series_of, table_of
 
 NAME = "The array"
@@ -41,7 +41,9 @@ def as_array(data: Any) -> NDArray[Any]:
     return array
 
 
-def array_sheets(answers: Any, ids: Any = None, items: Any = None, versions: Any = None) -> Sheets:
+def array_sheets(
+    answers: Any, ids: Any = None, items: Any = None, versions: Any = None
+) -> RawSheets:
     array = as_array(answers)
     if array.ndim == 1:
         columns = split(table_of({"answers": array}, NAME), 0, Request(), 0, STRINGS)
@@ -59,4 +61,4 @@ def array_sheets(answers: Any, ids: Any = None, items: Any = None, versions: Any
             raise SidelongError("reading.array_rows", count=len(array), given=given, what=title)
     dialect = Dialect("an array", numbered=items is None)
     sheets = [Item(*pair) for pair in zip(names, columns, strict=True)]
-    return Sheets(dialect, table_of(about, NAME), sheets)
+    return RawSheets(dialect, table_of(about, NAME), sheets)

@@ -17,7 +17,7 @@ from sidelong.readers import versions
 from sidelong.readers.keys import ANY_VERSION, Cells, Key
 from sidelong.readers.option_matching import completed
 from sidelong.readers.options import Accepted, encode, in_options
-from sidelong.readers.sheets import Request, Sheets
+from sidelong.readers.sheets import RawSheets, Request
 from sidelong.readers.version_fit import check_alignment, check_keys_fit, file_sheets
 from sidelong.readers.version_map import VersionMap
 from sidelong.readers.version_twins import papers_among
@@ -27,12 +27,12 @@ from sidelong.readers.words import select_names
 
 class Assembled(NamedTuple):
     exam: Exam
-    sheets: Sheets  # those that are in it
+    sheets: RawSheets  # those that are in it
     order: VersionMap | None  # with whatever the keys and the answers added
 
 
 def assemble(
-    sheets: Sheets, ids: pl.Series, key: Key | None, order: VersionMap | None, request: Request
+    sheets: RawSheets, ids: pl.Series, key: Key | None, order: VersionMap | None, request: Request
 ) -> Assembled:
     sat, filing = _versions(sheets, key, order, request), None
     if order is None:
@@ -62,7 +62,7 @@ def assemble(
     return Assembled(replace(exam, filing=filing), sheets, order)
 
 
-def dropped_items(sheets: Sheets, request: Request) -> list[int]:
+def dropped_items(sheets: RawSheets, request: Request) -> list[int]:
     if not request.drop:
         return []
     places = sheets.named(request.drop)
@@ -71,7 +71,7 @@ def dropped_items(sheets: Sheets, request: Request) -> list[int]:
 
 
 def _versions(
-    sheets: Sheets, key: Key | None, order: VersionMap | None, request: Request
+    sheets: RawSheets, key: Key | None, order: VersionMap | None, request: Request
 ) -> Versions:
     known = [version for version in (key.cells if key else ()) if version != ANY_VERSION]
     if order is not None:
@@ -80,7 +80,7 @@ def _versions(
     return sat if key else versions.split_by_keys(sheets, sat, request)
 
 
-def _accepted(sheets: Sheets, sat: Versions, key: Key | None) -> Accepted | None:
+def _accepted(sheets: RawSheets, sat: Versions, key: Key | None) -> Accepted | None:
     accepted: Accepted = []
     for name, part in zip(sat.names, sat.parts(sheets), strict=True):
         if key is None:
@@ -101,7 +101,7 @@ def _cells(key: Key, version: str) -> Cells:
 
 
 def _unaligned(
-    sheets: Sheets, ids: pl.Series, sat: Versions, accepted: Accepted | None
+    sheets: RawSheets, ids: pl.Series, sat: Versions, accepted: Accepted | None
 ) -> tuple[Exam, int]:
     """The exam with the file's own columns, and how many double marks it has."""
     sat = replace(sat, of_person=np.maximum(sat.of_person, 0))
@@ -119,7 +119,7 @@ def _unaligned(
 
 
 def scores_of(
-    sheets: Sheets, ids: pl.Series, key: Key | None, order: VersionMap | None, request: Request
+    sheets: RawSheets, ids: pl.Series, key: Key | None, order: VersionMap | None, request: Request
 ) -> NDArray[np.int64]:
     sat = _versions(sheets, key, order, replace(request, notes=[]))
     exam, _ = _unaligned(sheets, ids, sat, _accepted(sheets, sat, key))
@@ -129,7 +129,7 @@ def scores_of(
 
 
 def further_sheets(
-    exam: Exam, sheets: Sheets, ids: pl.Series, order: VersionMap | None, request: Request
+    exam: Exam, sheets: RawSheets, ids: pl.Series, order: VersionMap | None, request: Request
 ) -> Exam:
     """Sheets that are not the exam's own, with its items, options and keys."""
     quiet = replace(request, notes=[])
@@ -176,8 +176,8 @@ def _as_papers(
 
 
 def _filed(
-    exam: Exam, sheets: Sheets, sat: Versions, key: Key | None, request: Request
-) -> tuple[Sheets, pl.Series, Versions, pl.DataFrame]:
+    exam: Exam, sheets: RawSheets, sat: Versions, key: Key | None, request: Request
+) -> tuple[RawSheets, pl.Series, Versions, pl.DataFrame]:
     """Give everybody the version that their marks fit, and leave out those who have none."""
     filing = file_sheets(exam, sat)
     request.notes.extend(filing.notes(exam.ids))
@@ -196,7 +196,7 @@ def _filed(
 
 
 def _within_versions(
-    sheets: Sheets, ids: pl.Series, sat: Versions, key: Key | None, request: Request
+    sheets: RawSheets, ids: pl.Series, sat: Versions, key: Key | None, request: Request
 ) -> tuple[Exam, int]:
     exam, double_marks = _unaligned(sheets, ids, sat, _accepted(sheets, sat, key))
     if len(names := [sat.names[version] for version in np.flatnonzero(sat.sizes)]) > 1:
@@ -211,7 +211,7 @@ def _within_versions(
 
 
 def _across_versions(
-    sheets: Sheets,
+    sheets: RawSheets,
     ids: pl.Series,
     sat: Versions,
     accepted: Accepted | None,
@@ -250,7 +250,7 @@ def _kept_questions(order: VersionMap, request: Request) -> list[int]:
     return [place for place, question in enumerate(questions) if question not in dropped]
 
 
-def _booklets(sheets: Sheets) -> Booklets | None:
+def _booklets(sheets: RawSheets) -> Booklets | None:
     if sheets.seen_at is None:
         return None
     order = np.argsort(sheets.seen_at, axis=1, kind="stable").astype(np.int16)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sidelong.data.errors import SidelongError
 from sidelong.data.notes import Note
 from sidelong.readers import headers
-from sidelong.readers.sheets import UNSEEN, Request, Sheets
+from sidelong.readers.sheets import UNSEEN, RawSheets, Request
 
 RULES = ("first", "last", "best", "separate")
 
@@ -27,7 +27,7 @@ class Counted(NamedTuple):
     namesakes: NDArray[np.int32] | None = None  # a number for each shared name; -1 for the rest
 
 
-def present(sheets: Sheets, ids: pl.Series, request: Request) -> NDArray[np.bool_]:
+def present(sheets: RawSheets, ids: pl.Series, request: Request) -> NDArray[np.bool_]:
     """Which sheets have an answer and are not marked absent."""
     people = sheets.people
     empty = np.arange(0 if request.keep_empty_sheets else len(people))
@@ -50,7 +50,7 @@ def present(sheets: Sheets, ids: pl.Series, request: Request) -> NDArray[np.bool
 
 
 def one_each(
-    sheets: Sheets,
+    sheets: RawSheets,
     ids: pl.Series,
     by_name: pl.Series,
     scores: Callable[[], NDArray[np.int64]],
@@ -119,7 +119,7 @@ def _told_apart(
     return counted._replace(ids=ids, namesakes=teams)
 
 
-def _check_rescans(sheets: Sheets, ids: pl.Series, person: pl.Series, *, scanned: bool) -> None:
+def _check_rescans(sheets: RawSheets, ids: pl.Series, person: pl.Series, *, scanned: bool) -> None:
     """Unasked, a repeated id is settled only where a scanner read the very same marks again."""
     marks = pl.DataFrame({str(n): item.answers.text() for n, item in enumerate(sheets.items)})
     fresh = marks.with_columns(person=person).to_struct().is_first_distinct() | (not scanned)
@@ -135,7 +135,7 @@ def _check_rescans(sheets: Sheets, ids: pl.Series, person: pl.Series, *, scanned
         )
 
 
-def _unfinished(sheets: Sheets) -> pl.Series:
+def _unfinished(sheets: RawSheets) -> pl.Series:
     people = sheets.people
     unfinished = pl.repeat(False, len(people), eager=True)
     if (status := people.find(*headers.STATUS)) is not None:
@@ -145,7 +145,7 @@ def _unfinished(sheets: Sheets) -> pl.Series:
     return unfinished
 
 
-def _sequence(sheets: Sheets) -> tuple[pl.Series, str]:
+def _sequence(sheets: RawSheets) -> tuple[pl.Series, str]:
     """Something that rises from a person's first sheet to their last, and what it is."""
     people = sheets.people
     if (place := people.find(*headers.ATTEMPT)) is not None:

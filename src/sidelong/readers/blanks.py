@@ -14,7 +14,7 @@ from functools import lru_cache
 
 from sidelong.data.notes import Note
 from sidelong.readers.marks import are_marks, as_marks
-from sidelong.readers.sheets import SPOILED, Item, Request, Sheets
+from sidelong.readers.sheets import SPOILED, Item, RawSheets, Request
 from sidelong.readers.tables.frames import cell_text
 from sidelong.readers.words import tidy, whole
 
@@ -48,7 +48,7 @@ def _is_doubtful(label: str) -> bool:
     return is_blank_code(label) or _code(label) in _MISSING | _SPOILED | others
 
 
-def without_blank_codes(sheets: Sheets, keyed: Collection[str], request: Request) -> Sheets:
+def without_blank_codes(sheets: RawSheets, keyed: Collection[str], request: Request) -> RawSheets:
     """Sheets on which a blank is "", and items that know whether they hold bubbles.
 
     `keyed` is every answer that the key accepts on some item: no such answer is guessed to be

@@ -18,7 +18,7 @@ from sidelong.readers.dots import with_dots_as_right
 from sidelong.readers.key_rows import point_out_key_row, take_key_rows
 from sidelong.readers.keys import ANY_VERSION, Key, fit_key
 from sidelong.readers.options import is_essay
-from sidelong.readers.sheets import Request, Sheets
+from sidelong.readers.sheets import RawSheets, Request
 from sidelong.readers.sittings import read_sittings
 from sidelong.readers.tables import Table
 from sidelong.readers.version_finding import with_version_column
@@ -32,12 +32,12 @@ class Built(NamedTuple):
 
 
 def build(
-    sheets: Sheets,
+    sheets: RawSheets,
     key: Key | None,
     order: VersionMap | None,
     request: Request,
     times: Table | None = None,
-    first_answers: Sheets | None = None,
+    first_answers: RawSheets | None = None,
 ) -> Built:
     where = sheets.people.file
     limits.check_limit(where, len(sheets.items), limits.ITEMS, "items")
@@ -102,8 +102,8 @@ def build(
 
 
 def _cleaned(
-    sheets: Sheets, key: Key | None, order: VersionMap | None, request: Request
-) -> tuple[Sheets, Key | None, bool]:
+    sheets: RawSheets, key: Key | None, order: VersionMap | None, request: Request
+) -> tuple[RawSheets, Key | None, bool]:
     """The multiple-choice items in one spelling, their key, and whether they are 0/1 scores."""
     sheets = spelling.tidied(sheets)
     if key and order:
@@ -122,8 +122,8 @@ def _cleaned(
 
 
 def _multiple_choice(
-    sheets: Sheets, key: Key | None, request: Request
-) -> tuple[Sheets, Key | None]:
+    sheets: RawSheets, key: Key | None, request: Request
+) -> tuple[RawSheets, Key | None]:
     """Without dropped items, essays, and items that have neither an answer nor a key."""
     dropped = set(dropped_items(sheets, request))
     essays, unused = [], []
@@ -145,7 +145,7 @@ def _multiple_choice(
     return sheets.select(kept), key and key.select(kept)
 
 
-def _holds_scores(sheets: Sheets, key: Key | None) -> bool:
+def _holds_scores(sheets: RawSheets, key: Key | None) -> bool:
     given = {label for item in sheets.items for label in item.given}
     if sheets.dialect.verbatim or given != {"0", "1"}:
         return False
@@ -168,7 +168,7 @@ def _as_right_wrong(exam: Exam) -> Exam:
     return replace(exam, options=options, keys=keys, right_wrong=True)
 
 
-def _note_scoring(exam: Exam, sheets: Sheets, key: Key | None, request: Request) -> None:
+def _note_scoring(exam: Exam, sheets: RawSheets, key: Key | None, request: Request) -> None:
     if exam.keys is None:
         if sheets.dialect.key_advice:
             request.notes.append(Note("key.none", advice=sheets.dialect.key_advice))

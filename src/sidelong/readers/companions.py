@@ -16,7 +16,7 @@ from sidelong.readers import headers
 from sidelong.readers.clock import seconds_in
 from sidelong.readers.keys import find_items
 from sidelong.readers.rosters import best_ids, unmatched
-from sidelong.readers.sheets import NO_ANSWER, Request, Sheets
+from sidelong.readers.sheets import NO_ANSWER, RawSheets, Request
 from sidelong.readers.tables import Table
 from sidelong.readers.threads import in_threads
 from sidelong.readers.words import match_names, whole
@@ -25,7 +25,7 @@ from sidelong.readers.words import match_names, whole
 BY_ROW = "\ue000row"
 
 
-def with_times(sheets: Sheets, ids: pl.Series, table: Table, request: Request) -> Sheets:
+def with_times(sheets: RawSheets, ids: pl.Series, table: Table, request: Request) -> RawSheets:
     """`table` has a column an item, or a row for each person and item."""
     item, seconds = table.find(*headers.ITEM), table.find(*headers.SECONDS)
     times = np.full((len(sheets.items), len(ids)), np.nan, dtype=np.float32)
@@ -55,7 +55,9 @@ def with_times(sheets: Sheets, ids: pl.Series, table: Table, request: Request) -
     return replace(sheets, items=items)
 
 
-def with_first_answers(sheets: Sheets, ids: pl.Series, first: Sheets, request: Request) -> Sheets:
+def with_first_answers(
+    sheets: RawSheets, ids: pl.Series, first: RawSheets, request: Request
+) -> RawSheets:
     """Whoever or whatever `first` lacks is unchanged."""
     table = first.people
     rows = _rows(_whose(table, ids, request)[1], ids)
@@ -110,7 +112,7 @@ def _rows(whose: NDArray[np.int64], ids: pl.Series) -> NDArray[np.int64]:
     return rows
 
 
-def _items(names: list[str], sheets: Sheets, table: Table) -> list[int | None]:
+def _items(names: list[str], sheets: RawSheets, table: Table) -> list[int | None]:
     """The item that each name means: as a key would, or by its number, as t7 means Q7."""
 
     def numbers(among: list[str]) -> list[str]:
@@ -132,7 +134,7 @@ def _items(names: list[str], sheets: Sheets, table: Table) -> list[int | None]:
 
 
 def _note_gaps(
-    sheets: Sheets, ids: pl.Series, people: Any, items: Any, table: Table, request: Request
+    sheets: RawSheets, ids: pl.Series, people: Any, items: Any, table: Table, request: Request
 ) -> None:
     if people.any():
         request.notes.append(

@@ -9,15 +9,15 @@ import numpy as np
 from sidelong.data.notes import Note
 from sidelong.readers.coded import Coded
 from sidelong.readers.keys import ANY_VERSION, Key
-from sidelong.readers.sheets import Item, Request, Sheets
+from sidelong.readers.sheets import Item, RawSheets, Request
 from sidelong.readers.versions import Versions, stated_versions
 
 _RIGHT = "\u2713"
 
 
 def with_dots_as_right(
-    sheets: Sheets, key: Key | None, request: Request
-) -> tuple[Sheets, Key | None]:
+    sheets: RawSheets, key: Key | None, request: Request
+) -> tuple[RawSheets, Key | None]:
     """A full stop is a blank, unless many have one and nobody gave the right answer itself."""
     dots = sum(item.given.get(".", 0) for item in sheets.items)
     if dots <= 0.2 * len(sheets.items) * len(sheets.people) or sheets.dialect.verbatim:
@@ -49,7 +49,9 @@ def with_dots_as_right(
     return replace(sheets, items=items), key
 
 
-def _right(place: int, item: Item, sheets: Sheets, key: Key | None, sat: Versions | None) -> Coded:
+def _right(
+    place: int, item: Item, sheets: RawSheets, key: Key | None, sat: Versions | None
+) -> Coded:
     """For each sheet, the item's right answer, or a full stop where its version is unknown."""
     everybody = np.zeros(len(sheets.people), dtype=np.uint8)
     if key is None:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sidelong.data.errors import SidelongError
 from sidelong.data.notes import Note
 from sidelong.readers.keys import ANY_VERSION, Key, key_of, version_label
-from sidelong.readers.sheets import NO_ANSWER, Request, Sheets
+from sidelong.readers.sheets import NO_ANSWER, RawSheets, Request
 from sidelong.readers.tables import Row
 from sidelong.readers.words import tidy
 
@@ -31,7 +31,7 @@ class KeyRows(NamedTuple):
 
 
 def take_key_rows(
-    sheets: Sheets, ids: pl.Series, version_column: int | None, request: Request
+    sheets: RawSheets, ids: pl.Series, version_column: int | None, request: Request
 ) -> KeyRows:
     """The key in the rows that the user names or, failing that, that are called KEY."""
     people = sheets.people
@@ -64,7 +64,7 @@ def take_key_rows(
     return KeyRows(~rows, key_of("The KEY row", entries) if entries else None, numbers)
 
 
-def rows_of_keys(sheets: Sheets, ids: pl.Series, request: Request) -> NDArray[np.bool_]:
+def rows_of_keys(sheets: RawSheets, ids: pl.Series, request: Request) -> NDArray[np.bool_]:
     """The rows of the table that `take_key_rows` will take."""
     if request.key_row is None:
         return _called_key(_names(sheets, ids))
@@ -75,7 +75,7 @@ def _called_key(names: pl.Series) -> NDArray[np.bool_]:
     return names.str.contains(_KEY_ROW).fill_null(False).to_numpy()
 
 
-def _check_one_key(rows: dict[int, list[str]], sheets: Sheets, request: Request) -> None:
+def _check_one_key(rows: dict[int, list[str]], sheets: RawSheets, request: Request) -> None:
     """A second row may accept a second answer here and there, but not be another key."""
     columns = zip(sheets.names, *rows.values(), strict=True)
     items = [name for name, *cells in columns if len({c.casefold() for c in cells if c}) > 1]
@@ -87,7 +87,7 @@ def _check_one_key(rows: dict[int, list[str]], sheets: Sheets, request: Request)
         request.notes.append(Note("versions.key_rows_joined", rows=[*rows], items=items))
 
 
-def point_out_key_row(sheets: Sheets, ids: pl.Series, request: Request) -> None:
+def point_out_key_row(sheets: RawSheets, ids: pl.Series, request: Request) -> None:
     """A row with no real id and mostly the commonest answers may be the key. Only say so."""
     for row in ids.str.contains(_DUMMY_ID).fill_null(True).arg_true()[:3]:
         usual = [
@@ -105,7 +105,7 @@ def _suffix(name: str | None) -> str:
     return (found[1] or found[2] or "") if found else ""
 
 
-def _names(sheets: Sheets, ids: pl.Series) -> pl.Series:
+def _names(sheets: RawSheets, ids: pl.Series) -> pl.Series:
     """A scanner's key sheet has a dummy number, and KEY where the name would be."""
     unnamed = ids.str.contains("^(0+|9+)$").fill_null(True)
     if unnamed.any():
@@ -119,7 +119,7 @@ def _names(sheets: Sheets, ids: pl.Series) -> pl.Series:
 
 
 def _named_rows(
-    sheets: Sheets, ids: pl.Series, request: Request
+    sheets: RawSheets, ids: pl.Series, request: Request
 ) -> tuple[NDArray[np.bool_], list[Row]]:
     """Each is a row's number in the file or, if no row has that number, an id."""
     named = request.key_row
@@ -140,12 +140,12 @@ def _named_rows(
     return rows, above
 
 
-def _cells(row: Row, sheets: Sheets) -> list[str]:
+def _cells(row: Row, sheets: RawSheets) -> list[str]:
     cells = dict(enumerate(row.cells, 1))
     return [tidy(cells.get(item.column or 0, "")) for item in sheets.items]
 
 
-def _holds_answers(row: Row, sheets: Sheets) -> bool:
+def _holds_answers(row: Row, sheets: RawSheets) -> bool:
     """Whether a row has, over nearly every item, an answer that somebody gave to it."""
     cells = _cells(row, sheets)
     given = [

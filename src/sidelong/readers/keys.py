@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from sidelong.data.errors import SidelongError
 from sidelong.data.exam import Source
 from sidelong.data.notes import Note
-from sidelong.readers.sheets import Request, Sheets
+from sidelong.readers.sheets import RawSheets, Request
 from sidelong.readers.words import match_names, tidy, whole
 
 ANY_VERSION = ""
@@ -46,7 +46,7 @@ def version_label(text: str | None) -> str:
     return label.lstrip("0") or "0" if label.isdecimal() else label
 
 
-def fit_key(key: Key, sheets: Sheets, request: Request) -> tuple[Key, Sheets]:
+def fit_key(key: Key, sheets: RawSheets, request: Request) -> tuple[Key, RawSheets]:
     """The items that the key covers, and the key with one entry for each of them."""
     count, where = len(sheets.items), sheets.people.file
     if key.names is None:
@@ -80,7 +80,7 @@ def fit_key(key: Key, sheets: Sheets, request: Request) -> tuple[Key, Sheets]:
     return replace(key, cells=cells), sheets.select(kept)
 
 
-def find_items(names: Sequence[str], sheets: Sheets) -> list[int | None]:
+def find_items(names: Sequence[str], sheets: RawSheets) -> list[int | None]:
     """Where each named item stands: by its name, its number or its question's id or text."""
     places = match_names(names, sheets.names)
     if None in places and sheets.dialect.verbatim:

@@ -26,7 +26,7 @@ class LabelledScores(NamedTuple):
     scores: NDArray[np.float64]
     labels: NDArray[np.bool_]
     replications: NDArray[Any] | None
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     sources: tuple[Source, ...] = ()
 
 

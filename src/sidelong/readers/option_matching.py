@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from sidelong.data.notes import Note
 from sidelong.readers.options import Accepted
-from sidelong.readers.sheets import Item, Request, Sheets
+from sidelong.readers.sheets import Item, RawSheets, Request
 from sidelong.readers.version_map import VersionMap, bubble_of
 from sidelong.readers.versions import Versions
 
@@ -46,7 +46,7 @@ class Tally(NamedTuple):
 
 def completed(
     order: VersionMap,
-    sheets: Sheets,
+    sheets: RawSheets,
     versions: Versions,
     accepted: Accepted | None,
     request: Request,
@@ -78,7 +78,7 @@ def completed(
 
 
 def _tallies(
-    order: VersionMap, sheets: Sheets, versions: Versions, accepted: Accepted | None
+    order: VersionMap, sheets: RawSheets, versions: Versions, accepted: Accepted | None
 ) -> dict[str, dict[str, Tally]]:
     """By question and version, for questions that are answered in bubbles."""
     tallies: dict[str, dict[str, Tally]] = {}

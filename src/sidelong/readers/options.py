@@ -14,7 +14,7 @@ from sidelong.readers import limits
 from sidelong.readers.accepted import SELECT_ALL_SHARE, share_of_several
 from sidelong.readers.coded import Coded
 from sidelong.readers.marks import is_several
-from sidelong.readers.sheets import SPOILED, UNSEEN, Dialect, Item, Sheets
+from sidelong.readers.sheets import SPOILED, UNSEEN, Dialect, Item, RawSheets
 from sidelong.readers.spelling import choices_in
 from sidelong.readers.threads import in_threads
 from sidelong.readers.words import natural
@@ -53,7 +53,7 @@ def is_essay(item: Item, dialect: Dialect) -> bool:
     return len(given) == people <= len(choices) and (people >= 8 or (wordy and people >= 3))
 
 
-def encode(sheets: Sheets, parts: Sequence[Part], accepted: Accepted | None) -> Encoded:
+def encode(sheets: RawSheets, parts: Sequence[Part], accepted: Accepted | None) -> Encoded:
     count = len(sheets.items)
     right = accepted or [[frozenset[str]()] * count for _ in parts]
     digit_runs = _has_digit_runs(sheets)
@@ -111,7 +111,7 @@ def in_options(cells: Sequence[Coded], exam: Exam) -> NDArray[np.int8]:
     return np.column_stack(list(map(column, cells, exam.options)))
 
 
-def _has_digit_runs(sheets: Sheets) -> bool:
+def _has_digit_runs(sheets: RawSheets) -> bool:
     """Whether 13 means the bubbles 1 and 3. It does not where there is an option 10."""
     labels = {label for item in sheets.items for label in item.given if label.isdecimal()}
     singles = {label for label in labels if len(label) == 1} - {"0"}
@@ -138,7 +138,7 @@ def _double_marks(
 
 
 def _options(
-    sheets: Sheets, items: list[Item], keys: list[frozenset[str] | None], spoiled: list[set[str]]
+    sheets: RawSheets, items: list[Item], keys: list[frozenset[str] | None], spoiled: list[set[str]]
 ) -> tuple[str, ...]:
     chosen: dict[str, float] = {}
     for item, bad in zip(items, spoiled, strict=True):

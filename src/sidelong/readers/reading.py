@@ -21,7 +21,7 @@ from sidelong.readers.layout import Column, Layout, Preview, Reading
 from sidelong.readers.layouts import fixed
 from sidelong.readers.layouts.points import NUMBER
 from sidelong.readers.seats import with_seats
-from sidelong.readers.sheets import Request, Sheets
+from sidelong.readers.sheets import RawSheets, Request
 from sidelong.readers.tables import File, Table, read_table
 from sidelong.readers.tables.frames import is_frame, series_of
 from sidelong.readers.teams import with_teams
@@ -32,12 +32,12 @@ _FILES = ("path", "version_map", "seats", "times", "first_answers")
 _YES_NO = {"yes": True, "true": True, "no": False, "false": False}
 
 
-class Found(NamedTuple):
+class FoundSheets(NamedTuple):
     """The sheets of one exam, with the table and the request that gave them."""
 
     name: str | None
     table: Table
-    sheets: Sheets
+    sheets: RawSheets
     key: Key | None  # that the file holds apart from its sheets
     request: Request
 
@@ -94,13 +94,17 @@ def _request(given: dict[str, Any]) -> Request:
     return Request(**stated)
 
 
-def _find(source: Any, key: Key | None, given: dict[str, Any], request: Request) -> Iterator[Found]:
+def _find(
+    source: Any, key: Key | None, given: dict[str, Any], request: Request
+) -> Iterator[FoundSheets]:
     source, own = arrays.as_columns(source), None
     is_file = isinstance(source, str | os.PathLike)
     if not is_file and not is_frame(source):
         request = replace(request, keep_empty_sheets=True)
-        sheets = source if isinstance(source, Sheets) else arrays.array_sheets(source, given["ids"])
-        yield Found(None, sheets.people, layouts.chosen_items(sheets, request), None, request)
+        sheets = (
+            source if isinstance(source, RawSheets) else arrays.array_sheets(source, given["ids"])
+        )
+        yield FoundSheets(None, sheets.people, layouts.chosen_items(sheets, request), None, request)
         return
     if given["ids"] is not None:
         raise SidelongError("reading.ids_for_arrays")
@@ -111,7 +115,9 @@ def _find(source: Any, key: Key | None, given: dict[str, Any], request: Request)
                 sheets, own = fixed.read_iteman(file, request)
             else:
                 sheets = fixed.read_fixed(file, given["fixed_width"], key, request)
-            yield Found(None, sheets.people, layouts.chosen_items(sheets, request), own, request)
+            yield FoundSheets(
+                None, sheets.people, layouts.chosen_items(sheets, request), own, request
+            )
             return
         table = layouts.table_of_answers(file, given["sheet"])
         titles = [title for title in table.other_sheets if plain(title) in headers.KEY]
@@ -122,7 +128,7 @@ def _find(source: Any, key: Key | None, given: dict[str, Any], request: Request)
         table = read_table(source)
     for name, part in layouts.by_exam(table, request).items():
         theirs = replace(request, notes=list(request.notes))
-        yield Found(name, part, layouts.recognise(part, key, theirs), own, theirs)
+        yield FoundSheets(name, part, layouts.recognise(part, key, theirs), own, theirs)
 
 
 def _times(source: Any, request: Request) -> Table:
@@ -148,7 +154,7 @@ def _times(source: Any, request: Request) -> Table:
     return Table("The array of times", header, tuple(map(series_of, columns)), rows)
 
 
-def _part(table: Table, found: Found) -> Table:
+def _part(table: Table, found: FoundSheets) -> Table:
     """The rows of a side table that belong to this quiz, if it names quizzes."""
     place = table.find(*headers.EXAM, str(found.request.exam_column))
     if found.name is None or place is None:
@@ -156,7 +162,7 @@ def _part(table: Table, found: Found) -> Table:
     return table.take(table.text(place).eq_missing(found.name).to_numpy()).without([place])
 
 
-def _first_answers(found: Found, given: dict[str, Any]) -> Sheets:
+def _first_answers(found: FoundSheets, given: dict[str, Any]) -> RawSheets:
     source = arrays.as_columns(given["first_answers"])
     if not isinstance(source, str | os.PathLike) and not is_frame(source):
         sheets = arrays.array_sheets(source)
@@ -171,7 +177,7 @@ def _first_answers(found: Found, given: dict[str, Any]) -> Sheets:
     return next((part for part in parts if part.name == found.name), parts[0]).sheets
 
 
-def _layout(found: Found, built: Built) -> Layout:
+def _layout(found: FoundSheets, built: Built) -> Layout:
     table, sheets, exam = found.table, found.sheets, built.exam
     roles = dict.fromkeys(sheets.people.file_columns, "about") | {**sheets.roles, **built.roles}
     items = {item.column: item.name for item in sheets.items}

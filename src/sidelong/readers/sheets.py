@@ -39,7 +39,7 @@ class Request:
     date_order: str | None = None
     encoding: str | None = None
     keep_empty_sheets: bool = False
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,7 @@ class Item:
 
 
 @dataclass(frozen=True, eq=False)
-class Sheets:
+class RawSheets:
     dialect: Dialect
     people: Table  # the columns that describe them
     items: list[Item]
@@ -135,7 +135,7 @@ class Sheets:
         """The places of the items that a user lists."""
         return select_names(chosen, self.names, Note("reading.items_of", file=self.people.file))
 
-    def take(self, rows: NDArray[Any]) -> Sheets:
+    def take(self, rows: NDArray[Any]) -> RawSheets:
         if rows.dtype == np.bool_ and rows.all():
             return self
         return replace(
@@ -148,7 +148,7 @@ class Sheets:
             else self.sittings[np.arange(len(self.people))[rows]],
         )
 
-    def select(self, places: Sequence[int]) -> Sheets:
+    def select(self, places: Sequence[int]) -> RawSheets:
         return replace(
             self,
             items=[self.items[place] for place in places],

@@ -8,11 +8,13 @@ import polars as pl
 
 from sidelong.data.notes import Note
 from sidelong.readers.clock import are_stamps, read_stamps, seconds_in
-from sidelong.readers.sheets import Request, Sheets
+from sidelong.readers.sheets import RawSheets, Request
 from sidelong.readers.tables import Table
 
 
-def read_sittings(sheets: Sheets, request: Request) -> tuple[pl.DataFrame | None, dict[int, str]]:
+def read_sittings(
+    sheets: RawSheets, request: Request
+) -> tuple[pl.DataFrame | None, dict[int, str]]:
     """The columns `started` and `submitted`, and the roles of the file's columns that gave them.
 
     Of two columns of dates and times, the earlier is the start. One alone is the submission, from

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from sidelong.readers.marks import are_decimals, as_marks
-from sidelong.readers.sheets import NO_ANSWER, Dialect, Item, Sheets
+from sidelong.readers.sheets import NO_ANSWER, Dialect, Item, RawSheets
 from sidelong.readers.words import tidy, whole
 
 _MARKUP = re.compile(
@@ -34,7 +34,7 @@ def without_html(text: str) -> str:
     return tidy(page.get_text()) or tidy(text)
 
 
-def tidied(sheets: Sheets) -> Sheets:
+def tidied(sheets: RawSheets) -> RawSheets:
     clean = without_html if sheets.dialect.html else tidy
     items = [
         replace(item.relabelled(clean), key=item.key and item.key.map(clean))
@@ -43,7 +43,7 @@ def tidied(sheets: Sheets) -> Sheets:
     return replace(sheets, items=items)
 
 
-def spelled_alike(sheets: Sheets) -> Sheets:
+def spelled_alike(sheets: RawSheets) -> RawSheets:
     items = []
     for item in sheets.items:
         spell = _spell_marks if item.marks else _text_speller(item, sheets.dialect)

@@ -11,14 +11,14 @@ from sidelong.data.notes import Note
 from sidelong.readers import versions
 from sidelong.readers.key_rows import rows_of_keys
 from sidelong.readers.keys import Key, version_label
-from sidelong.readers.sheets import Request, Sheets
+from sidelong.readers.sheets import RawSheets, Request
 from sidelong.readers.version_map import VersionMap
 
 _SAMPLE = 2_000
 
 
 def with_version_column(
-    sheets: Sheets, ids: pl.Series, key: Key | None, order: VersionMap | None, request: Request
+    sheets: RawSheets, ids: pl.Series, key: Key | None, order: VersionMap | None, request: Request
 ) -> Request:
     """The request, naming the one column that holds the versions of the map, key or key rows."""
     people = sheets.people

@@ -16,7 +16,7 @@ from sidelong.readers.coded import Coded
 from sidelong.readers.keys import ANY_VERSION, Cells, Key, find_items, version_label
 from sidelong.readers.marks import DIGITS, LETTERS, as_marks
 from sidelong.readers.options import Accepted
-from sidelong.readers.sheets import UNSEEN, Item, Request, Sheets
+from sidelong.readers.sheets import UNSEEN, Item, RawSheets, Request
 from sidelong.readers.tables import Table, read_table
 from sidelong.readers.versions import Versions
 from sidelong.readers.words import match_names, natural, tidy, whole
@@ -115,8 +115,8 @@ class VersionMap:
         return replace(key, cells=cells, names=positions)
 
     def align(
-        self, sheets: Sheets, versions: Versions, accepted: Accepted | None, request: Request
-    ) -> tuple[Sheets, Accepted | None]:
+        self, sheets: RawSheets, versions: Versions, accepted: Accepted | None, request: Request
+    ) -> tuple[RawSheets, Accepted | None]:
         """Sheets and a key in the original items and options."""
         parts = versions.parts(sheets)
         back = np.argsort(np.argsort(versions.of_person, kind="stable"))
@@ -154,7 +154,7 @@ class VersionMap:
         aligned = replace(sheets, items=items, seen_at=seen_at[versions.of_person])
         return aligned, accepted and [list(key)]
 
-    def booklets(self, exam: Exam, sheets: Sheets, versions: Versions) -> Booklets:
+    def booklets(self, exam: Exam, sheets: RawSheets, versions: Versions) -> Booklets:
         assert sheets.seen_at is not None
         shape = len(versions.names), exam.n_items
         lines = np.full(shape, np.nan)
@@ -173,7 +173,7 @@ class VersionMap:
             np.nan_to_num(lines, nan=-1).astype(np.int16),
         )
 
-    def columns(self, version: str, sheets: Sheets) -> dict[str, int]:
+    def columns(self, version: str, sheets: RawSheets) -> dict[str, int]:
         placings = self.placings[version]
         positions = [placing.position for placing in placings.values()]
         places = find_items(positions, sheets)

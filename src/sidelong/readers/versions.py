@@ -15,7 +15,7 @@ from sidelong.data.notes import Note
 from sidelong.readers import headers
 from sidelong.readers.keys import version_label
 from sidelong.readers.options import Part
-from sidelong.readers.sheets import Request, Sheets
+from sidelong.readers.sheets import RawSheets, Request
 from sidelong.readers.tables import Table
 from sidelong.readers.words import natural
 
@@ -42,7 +42,7 @@ class Versions:
         names = tuple("+".join(self.names[version] for version in paper) for paper in papers)
         return Versions(names, number[self.of_person])
 
-    def parts(self, sheets: Sheets) -> list[Part]:
+    def parts(self, sheets: RawSheets) -> list[Part]:
         if len(self.names) == 1:
             return [Part(slice(None), sheets.items)]
         rows = (np.flatnonzero(self.of_person == number) for number in range(len(self.names)))
@@ -65,7 +65,7 @@ def names_versions(cells: list[str], known: Collection[str]) -> bool:
     return len(set(named)) > 1 and len(named) >= 0.8 * len(sample)
 
 
-def stated_versions(sheets: Sheets, known: list[str], request: Request) -> Versions:
+def stated_versions(sheets: RawSheets, known: list[str], request: Request) -> Versions:
     """The versions that the version column names. `known` are those with a key or a map."""
     people = sheets.people
     place = version_column(people, request)
@@ -106,7 +106,7 @@ def _spelling(known: Collection[str], used: Collection[str]) -> dict[str, str]:
     return max(spellings, key=lambda spelling: len(set(spelling.values()) & set(used)))
 
 
-def split_by_keys(sheets: Sheets, versions: Versions, request: Request) -> Versions:
+def split_by_keys(sheets: RawSheets, versions: Versions, request: Request) -> Versions:
     """People whose rows hold different keys sat different versions, whatever their column says."""
     columns = []
     for item in sheets.items:

@@ -15,7 +15,7 @@ from sidelong.report.addresses import Addresses
 from sidelong.report.cases import Case, recorded_version, version_of
 from sidelong.report.crowds import crowds
 from sidelong.report.explanations import explanations
-from sidelong.report.pages import Cell, Table, chance_cell, render
+from sidelong.report.pages import Cell, PageTable, chance_cell, render
 from sidelong.report.sections import IN_CASE
 from sidelong.report.side_by_side import expected_matches, group_sheets, pair_sheets
 from sidelong.statistics.pairs import INDICES
@@ -81,7 +81,7 @@ def case_body(
     )
 
 
-def index_table(indices: Sequence[IndexValue]) -> Table:
+def index_table(indices: Sequence[IndexValue]) -> PageTable:
     both_ways = any(value.reversed_log10_p is not None for value in indices)
     columns = {"Index": "", "Value": "number", "p": "number"}
     if both_ways:
@@ -93,7 +93,7 @@ def index_table(indices: Sequence[IndexValue]) -> Table:
         chances = [forth, back if index.directional else None][: 1 + both_ways]
         texts = index.title, value, *map(words.p_value, chances), index.statistic, index.citation
         rows.append([Cell(text) for text in texts])
-    return Table(columns | {"The value is": "minor aside", "Published in": "minor aside"}, rows)
+    return PageTable(columns | {"The value is": "minor aside", "Published in": "minor aside"}, rows)
 
 
 def _brand(case: Case) -> str:
@@ -141,7 +141,7 @@ def _person(case: Case, id_: str) -> tuple[str, list[str]]:
     return case.title(id_), list(filter(None, facts))
 
 
-def _members(case: Case, addresses: Addresses | None) -> Table:
+def _members(case: Case, addresses: Addresses | None) -> PageTable:
     assert case.group is not None
     among = f"{words.unit(len(case.course.exams))}s"
     columns = {"Member": "id", "Room or centre": "minor", "On their own": "", "With the group": ""}
@@ -155,10 +155,10 @@ def _members(case: Case, addresses: Addresses | None) -> Table:
         .head(MOST_MEMBERS)
         .rows()
     ]
-    return Table(columns, rows).without_empty_columns()
+    return PageTable(columns, rows).without_empty_columns()
 
 
-def _links(case: Case, addresses: Addresses | None) -> Table | None:
+def _links(case: Case, addresses: Addresses | None) -> PageTable | None:
     """The person's pairs that stand out by themselves, if there are several."""
     alpha, among = case.records.settings.alpha, f"{words.unit(len(case.course.exams))}s"
     links = [link for link in case.links if link.p_adjusted <= alpha]
@@ -176,7 +176,7 @@ def _links(case: Case, addresses: Addresses | None) -> Table | None:
     if len(links) > _MOST_LINKS:
         rows.append([Cell(f"and {len(links) - _MOST_LINKS:,} more"), Cell(None), Cell(None)])
     columns = {"With": "id", "Pattern": "", "The pair by chance alone": ""}
-    return Table(columns, rows) if len(links) > 1 else None
+    return PageTable(columns, rows) if len(links) > 1 else None
 
 
 def _diagram(case: Case) -> object:

@@ -84,7 +84,7 @@ class Records:
     run: Provenance
     pairs_compared: int
     tables: Mapping[str, pl.DataFrame]
-    notes: Sequence[str]
+    notes: Sequence[Note]
     miskeys: frozenset[str] = frozenset()
     centres: Mapping[str, str | None] = field(default_factory=dict)  # by id
     _places: dict[str, int] = field(default_factory=dict)

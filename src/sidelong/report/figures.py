@@ -7,7 +7,7 @@ from typing import NamedTuple
 import polars as pl
 
 from sidelong.decide.findings import Findings
-from sidelong.decide.parts import name_in
+from sidelong.decide.plan import name_in
 from sidelong.report import charts, diagrams, overview
 from sidelong.report.svg import Figure
 

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from sidelong.data.notes import Note
 from sidelong.report import words
 from sidelong.report.charts import gain_chart
-from sidelong.report.pages import Cell, Table, chance_cell, notebook_view, page, render
+from sidelong.report.pages import Cell, PageTable, chance_cell, notebook_view, page, render
 from sidelong.report.provenance import Provenance
 from sidelong.report.svg import Figure
 from sidelong.wording.counting import people
@@ -18,7 +19,7 @@ _MOST_ROWS, _LEADS, _NOTEBOOK_ROWS = 2_000, 4, 20
 
 
 def gain_page(
-    table: pl.DataFrame, items: tuple[int, int], notes: Sequence[str], run: Provenance
+    table: pl.DataFrame, items: tuple[int, int], notes: Sequence[Note], run: Provenance
 ) -> str:
     """`items` counts those of the suspect and the secure part."""
     flagged = _flagged(table)
@@ -51,7 +52,7 @@ def gain_figures(table: pl.DataFrame) -> dict[str, Figure]:
     return {"parts": gain_chart(table)} if table["suspect_right"].count() else {}
 
 
-def gain_notebook_view(table: pl.DataFrame, notes: Sequence[str]) -> str:
+def gain_notebook_view(table: pl.DataFrame, notes: Sequence[Note]) -> str:
     flagged = _flagged(table)
     tables, figures = [_table(flagged.head(_NOTEBOOK_ROWS))], list(gain_figures(table).values())
     return notebook_view(_headline(flagged), [CAUTION, *notes], tables, figures)
@@ -67,14 +68,14 @@ def _headline(flagged: pl.DataFrame) -> str:
     return f"{people(flagged.height)} flagged for a gain"
 
 
-def _table(flagged: pl.DataFrame) -> Table:
+def _table(flagged: pl.DataFrame) -> PageTable:
     columns = {
         "Person": "id",
         "Room or centre": "text minor",
         "Suspect part": "number",
         "Secure part": "number",
     }
-    return Table(
+    return PageTable(
         columns | {"By chance alone": "", "Signed KL": "number minor"},
         [
             [

@@ -36,19 +36,19 @@ class Section(NamedTuple):
     body: Markup
 
 
-class Table(NamedTuple):
+class PageTable(NamedTuple):
     """`columns` maps each heading to its style: "number", and "minor" if a phone can spare it."""
 
     columns: dict[str, str]
     rows: Sequence[Sequence[Cell]]
 
-    def without_empty_columns(self) -> Table:
+    def without_empty_columns(self) -> PageTable:
         used = [
             any(row[n].text not in (None, "") for row in self.rows)
             for n in range(len(self.columns))
         ]
         rows: list[Sequence[Cell]] = [list(compress(row, used)) for row in self.rows]
-        return Table(dict(compress(self.columns.items(), used)), rows)
+        return PageTable(dict(compress(self.columns.items(), used)), rows)
 
 
 def chance_cell(chance: float | None, alpha: float, among: str = "exams") -> Cell:
@@ -73,7 +73,7 @@ def page(title: str, body: Markup, *, interactive: bool = False) -> str:
 
 
 def notebook_view(
-    title: str, sentences: Sequence[str], tables: Sequence[Table], figures: Sequence[Figure]
+    title: str, sentences: Sequence[str], tables: Sequence[PageTable], figures: Sequence[Figure]
 ) -> str:
     """A fragment without styles or scripts of its own."""
     shown = [table for table in tables if table.rows]

@@ -11,7 +11,7 @@ from sidelong.decide.notes import PATTERNED_ANSWERS
 from sidelong.report import overview, words
 from sidelong.report.addresses import Addresses
 from sidelong.report.casebook import most_telling
-from sidelong.report.pages import Cell, Table, chance_cell
+from sidelong.report.pages import Cell, PageTable, chance_cell
 from sidelong.wording import listing
 
 MOST_ROWS, MOST_GROUPS, MOST_CENTRES, MOST_MEMBERS, MOST_OTHER_ROWS = 2_000, 200, 200, 12, 50
@@ -19,7 +19,7 @@ _PLACEMENTS = {"next row": "in adjoining rows", "same group": "same room or grou
 _LONGEST_TEXT = 100
 
 
-def people_table(found: Findings, addresses: Addresses) -> Table:
+def people_table(found: Findings, addresses: Addresses) -> PageTable:
     flagged, alpha, among = overview.flagged_people(found), found.settings.alpha, _among(found)
     shown = flagged.with_row_index().sort(pl.int_range(pl.len()).over("group"), "group")
     rows: list[Sequence[Cell]] = [
@@ -33,10 +33,12 @@ def people_table(found: Findings, addresses: Addresses) -> Table:
         for row in shown.head(MOST_ROWS).sort("index").rows(named=True)
     ]
     columns = {"Person": "id", "Room or centre": "text", "Group": "minor"}
-    return Table(columns | {"On their own": "", "With the group": ""}, rows).without_empty_columns()
+    return PageTable(
+        columns | {"On their own": "", "With the group": ""}, rows
+    ).without_empty_columns()
 
 
-def pair_table(found: Findings, paged: Container[int] = (), most: int = MOST_ROWS) -> Table:
+def pair_table(found: Findings, paged: Container[int] = (), most: int = MOST_ROWS) -> PageTable:
     """Flagged pairs. Those whose numbers are in `paged` link to their pages."""
     names = dict(overview.flagged_people(found)["id", "name"].rows())
     columns = {"Pair": "open", "One sheet": "id", "The other": "id", "Same": "number minor"}
@@ -66,10 +68,10 @@ def pair_table(found: Findings, paged: Container[int] = (), most: int = MOST_ROW
                 ),
             ]
         )
-    return Table(columns | {"Pattern": "minor"}, rows).without_empty_columns()
+    return PageTable(columns | {"Pattern": "minor"}, rows).without_empty_columns()
 
 
-def group_table(found: Findings, addresses: Addresses) -> Table:
+def group_table(found: Findings, addresses: Addresses) -> PageTable:
     rows: list[Sequence[Cell]] = []
     for members in overview.larger_groups(found)[:MOST_GROUPS]:
         group, size, kind = members["group", "size", "kind"].row(0)
@@ -87,14 +89,14 @@ def group_table(found: Findings, addresses: Addresses) -> Table:
         )
     columns = {"Case file": "open", "Members": "members", "Rooms or centres": "text minor"}
     columns |= {"The group": "minor", "Its most alike pair": "minor"}
-    return Table(columns, rows).without_empty_columns()
+    return PageTable(columns, rows).without_empty_columns()
 
 
-def review_table(found: Findings) -> Table:
+def review_table(found: Findings) -> PageTable:
     """People who are worth a look and are not flagged."""
     listed = found.people.filter(~pl.col("flagged")).drop_nulls("review_rank")
     rows = listed.sort("review_rank").head(MOST_CENTRES).rows(named=True)
-    return Table(
+    return PageTable(
         {"Rank": "", "Person": "id", "Room or centre": "text minor", "Why": "members"},
         [
             [
@@ -110,7 +112,7 @@ def review_table(found: Findings) -> Table:
     ).without_empty_columns()
 
 
-def centre_table(found: Findings) -> Table:
+def centre_table(found: Findings) -> PageTable:
     """Every place with a flagged person, then the most unusual of the others."""
     centres = overview.centres(found)
     rows: list[Sequence[Cell]] = []
@@ -134,14 +136,14 @@ def centre_table(found: Findings) -> Table:
             ]
         )
     columns = {"Room or centre": "id", "Flagged people": "number", "Alike pairs": "number minor"}
-    return Table(columns | {"Expected": "number minor", "Remark": ""}, rows)
+    return PageTable(columns | {"Expected": "number minor", "Remark": ""}, rows)
 
 
-def strength_table(strengths: pl.DataFrame) -> Table:
+def strength_table(strengths: pl.DataFrame) -> PageTable:
     scale = pl.col("pairs") / pl.col("pairs_examined")
     whole = strengths.filter(pl.col("log10_p") % 1 == 0)
     rows = whole.select("log10_p", pl.col("observed", "expected") * scale, scale > 1).rows()
-    return Table(
+    return PageTable(
         {"As alike as": "", "Found": "number", "Expected": "number"},
         [
             [
@@ -154,11 +156,11 @@ def strength_table(strengths: pl.DataFrame) -> Table:
     )
 
 
-def miskey_table(found: Findings) -> Table:
+def miskey_table(found: Findings) -> PageTable:
     def short(text: str) -> str:
         return words.shortened(text, _LONGEST_TEXT)
 
-    return Table(
+    return PageTable(
         {"Item": "text", "Key": "text", "Behaves like the key": "text"},
         [
             [

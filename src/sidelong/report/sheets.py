@@ -169,7 +169,7 @@ class VersionSheets:
         return SAME_RIGHT if self.exam.options[item][first] in self._keys[item] else SAME_WRONG
 
 
-class Slip(NamedTuple):
+class ShownSlip(NamedTuple):
     """From a line on, counted from 0, one of two sheets is read one line further down."""
 
     start: int = 0
@@ -177,7 +177,9 @@ class Slip(NamedTuple):
     second: int = 0
 
 
-def by_printed_position(papers: Sequence[Paper], names: Sequence[str], slip: Slip) -> list[Answers]:
+def by_printed_position(
+    papers: Sequence[Paper], names: Sequence[str], slip: ShownSlip
+) -> list[Answers]:
     """Two papers line by line. The key is the first's, a stroke, and the second's."""
     rows = []
     for line in sorted(papers[0].keys() | papers[1].keys()):

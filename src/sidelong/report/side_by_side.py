@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from sidelong.data.exam import BLANK, Exam
-from sidelong.decide.parts import name_in
+from sidelong.decide.plan import name_in
 from sidelong.report import words
 from sidelong.report.cases import Case, Sheet, recorded_version, version_of
 from sidelong.report.sheets import (
@@ -21,7 +21,7 @@ from sidelong.report.sheets import (
     SAME_RIGHT,
     SAME_WRONG,
     Answers,
-    Slip,
+    ShownSlip,
     by_printed_position,
     runs_of_matches,
 )
@@ -259,10 +259,10 @@ def _as_printed(case: Case, first: Sheet, second: Sheet) -> list[Answers]:
         downs = [row[f"lines_down_{end}"] for end in ("ab" if row["id_a"] == case.ids[0] else "ba")]
         # The slip's line is that of one of the two sheets, and the count tells which.
         for start in (row["out_from_line"] - 1, row["out_from_line"] - 2):
-            answers = by_printed_position(papers, names, Slip(start, *downs))
+            answers = by_printed_position(papers, names, ShownSlip(start, *downs))
             if sum(each.agreement == SAME for each in answers) == row["matches"]:
                 return answers
-    return by_printed_position(papers, names, Slip())
+    return by_printed_position(papers, names, ShownSlip())
 
 
 def _slips(case: Case, exam: str | None) -> list[dict[str, Any]]:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from sidelong.data.arguments import as_numbers, check_count, check_share, seeded
 from sidelong.data.errors import SidelongError
 from sidelong.data.exam import Exam, check_exam
+from sidelong.data.notes import Note
 from sidelong.models import Model
 from sidelong.models.choosing import ModelChoice, model_for, named_model
 from sidelong.output import write_files
@@ -43,7 +44,7 @@ class Simulation:
     truth: pl.DataFrame
     abilities: NDArray[np.float64]
     model: Model | None
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
     def save(self, folder: Path | str) -> Path:
         """Write responses.csv, key.csv and truth.csv."""

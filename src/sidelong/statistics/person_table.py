@@ -38,13 +38,13 @@ class PersonSettings(NamedTuple):
 
 def person_table(
     exam: Exam, settings: PersonSettings, scheduler: Scheduler
-) -> tuple[pl.DataFrame, Model, list[str]]:
+) -> tuple[pl.DataFrame, Model, list[Note]]:
     """A row a person, the model of the smallest version that has one, and notes."""
     choice = choice_for_versions(
         exam, settings.model or ("nominal" if exam.keys is None else "2pl")
     )
     tables: list[pl.DataFrame] = []
-    notes: list[str] = []
+    notes: list[Note] = []
     for rows, part in sorted(exam.by_version(), key=lambda part: -_sheets_with_answers(part[1])):
         if tables and _sheets_with_answers(part) < 2:
             reason = pl.lit("nobody else sat this version")

@@ -21,16 +21,16 @@ from sidelong.evidence.course.letters import MOST_VERSIONS, closest_partners, le
 from sidelong.evidence.course.placements import course_comparisons, random_pairs
 from sidelong.evidence.course.ratio import ByExam, Likeness, by_exam, learnt_spread
 from sidelong.evidence.course.repeats import Repeat, asked_once, find_repeats
-from sidelong.evidence.course.side_by_side import SideBySide
+from sidelong.evidence.course.side_by_side import JoinedStrands
 from sidelong.evidence.course.strands import Strand, paper_strand, places, shared_exams
 from sidelong.evidence.course.tables import exam_by_exam, totals
 from sidelong.evidence.course.traits import with_traits
-from sidelong.evidence.course.tuning import COURSES
 from sidelong.evidence.course.whole import CourseRings, WholeCourse
 from sidelong.evidence.kinds import Evidence, PairEvidence, Weighed
-from sidelong.evidence.printed_letters import PrintedLetters, printed_letters
+from sidelong.evidence.printed.letters import PrintedLetters, printed_letters
 from sidelong.models.honest.curves import batches
 from sidelong.models.honest.sheets import Floats
+from sidelong.tuning import COURSES
 
 COURSE = "course"
 _PAIRS_DRAWN, _PAIRS_FOR_SPREAD = 20_000, 3_000
@@ -228,12 +228,12 @@ class CourseAgreement(PairEvidence):
         return simulated.tail(self.likenesses[0]), simulated.tail(self.likenesses[1])
 
     @cached_property
-    def _side_by_side(self) -> list[SideBySide]:
+    def _side_by_side(self) -> list[JoinedStrands]:
         """The papers and, if there are versions, the sheets as they were printed."""
         letters = self.strands[len(self._papers) :]
         unprinted = [s for s in self._papers if s.exam not in {each.exam for each in letters}]
         layouts = [self._papers, *([letters + unprinted] if letters else [])]
-        return [SideBySide(strands, self.sample) for strands in layouts]
+        return [JoinedStrands(strands, self.sample) for strands in layouts]
 
     def _evidence(self, found: ByExam, *, together: bool = False) -> Floats:
         return found.log_copying() - found.log_alike(self.likenesses[together])

@@ -7,11 +7,11 @@ from math import log
 import numpy as np
 
 from sidelong.compute.pairs import Links, Rows
-from sidelong.evidence.course.strands import RIGHT, WRONG, Kinds, Source, Strand, places
-from sidelong.evidence.course.tuning import COURSES
-from sidelong.evidence.printed_letters import PrintedLetters
-from sidelong.evidence.printing import plain_sheets
+from sidelong.evidence.course.strands import RIGHT, WRONG, Kinds, Modelled, Strand, places
+from sidelong.evidence.printed.letters import PrintedLetters
+from sidelong.evidence.printed.printing import plain_sheets
 from sidelong.models.honest.sheets import Floats, Sheets, chance_of
+from sidelong.tuning import COURSES
 
 MOST_VERSIONS = 8  # every sheet is weighed under each
 
@@ -33,7 +33,7 @@ def letters_strand(evidence: PrintedLetters, exam: int, length: float, people: i
         weights = np.exp(fits - np.logaddexp.reduce(fits)).astype(np.float32)
         return np.einsum("vp,vplo->plo", weights, each)
 
-    source = Source(
+    source = Modelled(
         lambda rows: chances(rows, sheets.take(rows)),
         chances,
         lambda rows: kinds[versions.searchsorted(printed.filed[rows])],

@@ -11,7 +11,7 @@ import polars as pl
 from sidelong.compute.pairs import Rows, Sets
 from sidelong.data.course import Course
 from sidelong.engine.comparisons import AROUND, BESIDE, Comparisons
-from sidelong.evidence.course.tuning import COURSES
+from sidelong.tuning import COURSES
 
 
 def course_comparisons(course: Course, of_exams: Sequence[Comparisons]) -> Comparisons:

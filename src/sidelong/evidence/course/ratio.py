@@ -15,9 +15,9 @@ from scipy.special import ndtr
 from sidelong.compute.pairs import Rows
 from sidelong.engine.ratio import PairRatio, combined
 from sidelong.evidence.course.strands import Strand, exam_count
-from sidelong.evidence.course.tuning import COURSES
 from sidelong.evidence.kinds import PairEvidence
 from sidelong.models.honest.sheets import Floats
+from sidelong.tuning import COURSES
 
 _NOTABLE = 3.0
 RATES, EXAM_SHARES, WEIGHTS = np.array(COURSES.copying).T

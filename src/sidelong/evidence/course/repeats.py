@@ -13,8 +13,8 @@ from sidelong.data.exam import NOT_SHOWN
 from sidelong.engine.ratio import match_gain
 from sidelong.evidence.baseline import Baseline
 from sidelong.evidence.course.strands import Strand
-from sidelong.evidence.course.tuning import COURSES
 from sidelong.models.honest.sheets import Floats, Mask
+from sidelong.tuning import COURSES
 
 _SAMPLE = 150
 _OPTIONS = 6  # rarer ones are taken for one

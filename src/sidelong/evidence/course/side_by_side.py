@@ -16,14 +16,14 @@ from sidelong.engine.ratio import PairRatio
 from sidelong.engine.search import Engine
 from sidelong.evidence.calibration import Tail
 from sidelong.evidence.course.strands import Strand
-from sidelong.evidence.printing import plain_sheets
+from sidelong.evidence.printed.printing import plain_sheets
 
 # Low, so that the exams that a pair did not copy take little away from those that it did.
 _RATE = 0.2
 _SAMPLE, _FEWEST_BEYOND = 5_000, 20
 
 
-class SideBySide:
+class JoinedStrands:
     def __init__(self, strands: Sequence[Strand], sample: tuple[Rows, Rows]) -> None:
         answers = beside(strands, [strand.sheets.answers for strand in strands], NOT_SHOWN)
         rarity = beside(strands, [strand.rarity for strand in strands], 1)

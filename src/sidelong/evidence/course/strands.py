@@ -38,7 +38,7 @@ class Strand:
     row_of: Rows
     sheets: Sheets
     comparisons: Comparisons
-    source: Source
+    source: Modelled
     evidence: PairEvidence | None
     rarity: NDArray[np.float32] = field(default_factory=lambda: np.empty((0, 0), np.float32))
 
@@ -59,7 +59,7 @@ class Strand:
         ), rows
 
 
-class Source(NamedTuple):
+class Modelled(NamedTuple):
     """What a strand's own model says of some of its rows.
 
     Attributes
@@ -82,7 +82,7 @@ def paper_strand(agreement: Agreement, exam: int, length: float, people: int) ->
     kinds = np.where(key, RIGHT, WRONG).astype(np.int8)
     lures = np.where(key, -1, model.popularity).argmax(axis=1)
     kinds[np.arange(len(key)), lures] |= LURE * ~key.all(axis=1)
-    source = Source(
+    source = Modelled(
         lambda rows: model.chances(sheets, rows),
         lambda _, others: model.predict(others)[0],
         lambda _: kinds[None],

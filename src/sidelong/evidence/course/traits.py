@@ -16,10 +16,10 @@ import numpy as np
 from sidelong.compute.blocks import Scheduler
 from sidelong.compute.pairs import Rows
 from sidelong.evidence.course.strands import RIGHT, Kinds, Strand
-from sidelong.evidence.course.tuning import COURSES
 from sidelong.models.honest.curves import batches
 from sidelong.models.honest.model import rarity_of
 from sidelong.models.honest.sheets import Floats, Sheets, places_of
+from sidelong.tuning import COURSES
 
 _LETTERS = 6  # later ones, and options without a letter, are one class
 _CLASSES = 2 * (_LETTERS + 1) + 1

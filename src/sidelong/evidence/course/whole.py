@@ -17,11 +17,10 @@ from sidelong.evidence.baseline import Baseline, baseline_of
 from sidelong.evidence.context import Context, Paper
 from sidelong.evidence.course.side_by_side import beside, padded
 from sidelong.evidence.course.strands import Strand, places
-from sidelong.evidence.course.tuning import COURSES
 from sidelong.evidence.kinds import Group
 from sidelong.evidence.rings import Rings
 from sidelong.models.honest.sheets import NO_MARK, Floats, Mask
-from sidelong.tuning import RINGS
+from sidelong.tuning import COURSES, RINGS
 
 COURSE_RINGS = "course rings"
 

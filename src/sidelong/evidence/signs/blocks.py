@@ -27,7 +27,7 @@ _MOST_COUNTED = 40  # people: in a larger room, any slight misfit of the model w
 _OUTSIDERS, _FEWEST_JUDGED = 300, 10
 
 
-class Block(NamedTuple):
+class SharedBlock(NamedTuple):
     room: int
     first: int
     stop: int
@@ -37,7 +37,7 @@ class Block(NamedTuple):
     log_common: float  # how often an honest room shows as much
 
 
-def shared_blocks(exam: Exam, rooms: Rows | None) -> Iterator[Block]:
+def shared_blocks(exam: Exam, rooms: Rows | None) -> Iterator[SharedBlock]:
     """The most telling block of each likely room. Without rooms, the exam is one."""
     if rooms is None or rooms.max() < 0:
         rooms = np.where(np.arange(exam.n_people) < SAMPLE, 0, -1)
@@ -58,7 +58,7 @@ def shared_blocks(exam: Exam, rooms: Rows | None) -> Iterator[Block]:
             shared = sheets[room, first:stop]
             holders = members[(exam.answers[members, first:stop] == shared).all(axis=1)]
             log_common = min(log(exam.n_items) - ratio / _DISCOUNT, 0)
-            yield Block(int(room), first, stop, shared, holders, len(members), log_common)
+            yield SharedBlock(int(room), first, stop, shared, holders, len(members), log_common)
 
 
 def _likely_blocks(answers: np.ndarray, room: Rows, options: int) -> tuple[np.ndarray, ...]:

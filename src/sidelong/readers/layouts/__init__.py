@@ -13,10 +13,10 @@ from sidelong.readers.blanks import telling
 from sidelong.readers.keys import Key
 from sidelong.readers.layouts import fixed, graded, long, slots, strings, wide
 from sidelong.readers.layouts.exports import EXPORTS, LONG, Export, LongExport, ScoresOnly
-from sidelong.readers.layouts.groups import Groups, find_groups
+from sidelong.readers.layouts.groups import ColumnGroups, find_groups
 from sidelong.readers.layouts.roles import find_roles
 from sidelong.readers.marks import are_marks
-from sidelong.readers.sheets import Request, Sheets
+from sidelong.readers.sheets import RawSheets, Request
 from sidelong.readers.tables import File, Row, Table
 from sidelong.readers.tables.grid import hits, is_marks
 from sidelong.readers.words import match_names, plain
@@ -34,7 +34,7 @@ def table_of_answers(file: File, sheet: str | None) -> Table:
     return fixed.spaced_table(table) if len(table.header) == 1 and len(table) else table
 
 
-def recognise(table: Table, key: Key | None, request: Request) -> Sheets:
+def recognise(table: Table, key: Key | None, request: Request) -> RawSheets:
     if not len(table) or not table.header:
         raise SidelongError("exports.no_people", file=table.file)
     export = next((each for each in EXPORTS if each.fits(table.plain_header)), None)
@@ -70,8 +70,8 @@ def recognise(table: Table, key: Key | None, request: Request) -> Sheets:
 
 
 def _read_groups(
-    table: Table, groups: Groups, product: Export | None, key: Key | None, request: Request
-) -> Sheets | None:
+    table: Table, groups: ColumnGroups, product: Export | None, key: Key | None, request: Request
+) -> RawSheets | None:
     """None where the groups are no questions, or the user has named other columns."""
     roles = find_roles(table, groups) if request.key_column is None else None
     if roles is None or (len(roles) == 1 and not (product and product.grouped)):
@@ -95,7 +95,9 @@ def _read_groups(
     return sheets if sheets.items else None
 
 
-def _vet_plain_groups(table: Table, groups: Groups, sheets: Sheets, request: Request) -> None:
+def _vet_plain_groups(
+    table: Table, groups: ColumnGroups, sheets: RawSheets, request: Request
+) -> None:
     """Columns that repeat in groups pass for items only if all are bubbles, and never unsaid."""
     taken = {item.column for item in sheets.items}
     first = [place for place in groups.columns[0].values() if table.file_columns[place] in taken]
@@ -106,7 +108,7 @@ def _vet_plain_groups(table: Table, groups: Groups, sheets: Sheets, request: Req
     request.notes.append(Note("exports.plain_groups", items=[table.header[n] for n in first]))
 
 
-def _read_wide(table: Table, key: Key | None, request: Request, dialect: wide.Dialect) -> Sheets:
+def _read_wide(table: Table, key: Key | None, request: Request, dialect: wide.Dialect) -> RawSheets:
     """A wide table, whose key may also stand as one string on every row."""
     named = request.key_column
     places = [table.find(*headers.KEY)] if named is None else table.all_named(named)
@@ -146,7 +148,7 @@ def by_exam(table: Table, request: Request) -> dict[str | None, Table]:
     return {n: rest.take((labels == n).to_numpy()) for n in labels.unique(maintain_order=True)}
 
 
-def chosen_items(sheets: Sheets, request: Request) -> Sheets:
+def chosen_items(sheets: RawSheets, request: Request) -> RawSheets:
     """The items that the user names, as marks if they say so."""
     if request.items is not None:
         sheets = sheets.select(sheets.named(request.items))

@@ -15,7 +15,7 @@ from sidelong.data.notes import Note
 from sidelong.readers import limits
 from sidelong.readers.keys import ANY_VERSION, Key
 from sidelong.readers.layouts.strings import STRINGS, read_strings
-from sidelong.readers.sheets import Request, Sheets
+from sidelong.readers.sheets import RawSheets, Request
 from sidelong.readers.tables import File, Row, Table
 from sidelong.readers.tables.grid import is_marks
 
@@ -27,7 +27,7 @@ PRESETS = {
 _ITEMAN = re.compile(rb"\s*(\d{1,4}) +(\S) +(\S) +(\d{1,2})[ \t]*[\r\n]")
 
 
-def read_fixed(file: File, layout: Any, key: Key | None, request: Request) -> Sheets:
+def read_fixed(file: File, layout: Any, key: Key | None, request: Request) -> RawSheets:
     """`layout` gives each field's first and last character, counting from 1."""
     fields = _fields(layout)
     table = _cut(file, _records(_lines(file), fields["answers"], request), fields)
@@ -46,7 +46,7 @@ def is_iteman(file: File) -> bool:
     return file.is_text and bool(_ITEMAN.match(file.utf8[:100]))
 
 
-def read_iteman(file: File, request: Request) -> tuple[Sheets, Key]:
+def read_iteman(file: File, request: Request) -> tuple[RawSheets, Key]:
     """Four lines (sizes and codes, key, option counts, inclusion), then ids and answers."""
     control = _ITEMAN.match(file.utf8[:100])
     assert control is not None

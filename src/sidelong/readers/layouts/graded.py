@@ -14,7 +14,7 @@ from sidelong.readers import headers
 from sidelong.readers.coded import Coded
 from sidelong.readers.layouts.points import NUMBER, number_in
 from sidelong.readers.layouts.wide import named_columns, numbered_families, read_columns
-from sidelong.readers.sheets import Dialect, Item, Request, Sheets
+from sidelong.readers.sheets import Dialect, Item, RawSheets, Request
 from sidelong.readers.tables import Table
 from sidelong.readers.words import plain
 
@@ -27,7 +27,7 @@ _SAMPLE = slice(1000)
 _FULL_MARKS = re.compile(r"(.*\d.*?) ?(?:/ ?(\d+(?:[.,]\d+)?)|\((\d+(?:[.,]\d+)?) ?[^\W\d]+\.?\))")
 
 
-def read_marks(table: Table, request: Request, *, expected: bool) -> Sheets | None:
+def read_marks(table: Table, request: Request, *, expected: bool) -> RawSheets | None:
     """None unless the user or a product says that these are marks, or the table shows it."""
     reserved = named_columns(table, request)
     free = [n for n in range(len(table.header)) if n not in reserved and _are_numbers(table, n)]
@@ -53,7 +53,7 @@ def read_marks(table: Table, request: Request, *, expected: bool) -> Sheets | No
     return as_graded(read_columns(table, places, MARKS), request)
 
 
-def as_graded(sheets: Sheets, request: Request) -> Sheets:
+def as_graded(sheets: RawSheets, request: Request) -> RawSheets:
     """Each mark is an option, and full marks are right: as stated, or the most that was earned."""
     items = [_item(item, sheets) for item in sheets.items]
     dialect = replace(MARKS, numbered=sheets.dialect.numbered)
@@ -66,7 +66,7 @@ def as_graded(sheets: Sheets, request: Request) -> Sheets:
     return replace(sheets, dialect=dialect, items=items)
 
 
-def _item(item: Item, sheets: Sheets) -> Item:
+def _item(item: Item, sheets: RawSheets) -> Item:
     def mark(label: str) -> str:
         return f"{number_in(label) + 0:g}" if NUMBER.fullmatch(label.strip()) else ""
 

@@ -23,7 +23,7 @@ _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _AFFIX_END = re.compile(r"(?<=[\W_])|(?=[\W_])")
 
 
-class Groups(NamedTuple):
+class ColumnGroups(NamedTuple):
     """For each question, its tag and its columns by family: what their headers have in common."""
 
     by: Literal["name", "number", "position"]
@@ -47,7 +47,7 @@ class Groups(NamedTuple):
         return 2 * sum(together) > len(self.columns)
 
 
-def find_groups(header: Sequence[str], *, expected: bool) -> Groups | None:
+def find_groups(header: Sequence[str], *, expected: bool) -> ColumnGroups | None:
     """The grouping that covers the most columns. Where one is `expected`, one question will do."""
     fewest = 1 if expected else 2
     found = [_by_name(header, fewest), _by_number(header, fewest), _by_position(header, fewest)]
@@ -59,7 +59,7 @@ def masked(header: str) -> str:
     return _NUMBER.sub("#", header)
 
 
-def _by_name(header: Sequence[str], fewest: int) -> Groups:
+def _by_name(header: Sequence[str], fewest: int) -> ColumnGroups:
     places = defaultdict(list)
     for place, name in enumerate(header):
         places[name].append(place)
@@ -80,10 +80,12 @@ def _by_name(header: Sequence[str], fewest: int) -> Groups:
             for base_place, place in members.items():
                 groups.setdefault(base_place, {BASE: base_place})[family] = place
     order = sorted(groups)
-    return Groups("name", [header[place] for place in order], [groups[place] for place in order])
+    return ColumnGroups(
+        "name", [header[place] for place in order], [groups[place] for place in order]
+    )
 
 
-def _by_number(header: Sequence[str], fewest: int) -> Groups:
+def _by_number(header: Sequence[str], fewest: int) -> ColumnGroups:
     families: dict[str, dict[str, int]] = defaultdict(dict)
     for place, name in enumerate(header):
         if numbers := _NUMBER.findall(name):
@@ -95,10 +97,10 @@ def _by_number(header: Sequence[str], fewest: int) -> Groups:
     )
     kin = {f: m for f, m in families.items() if len(m.keys() & lead) >= max(fewest, len(lead) / 2)}
     tags = sorted(lead, key=natural)
-    return Groups("number", tags, [{f: m[t] for f, m in kin.items() if t in m} for t in tags])
+    return ColumnGroups("number", tags, [{f: m[t] for f, m in kin.items() if t in m} for t in tags])
 
 
-def _by_position(header: Sequence[str], fewest: int) -> Groups:
+def _by_position(header: Sequence[str], fewest: int) -> ColumnGroups:
     names = [AMOUNT if _NUMBER.fullmatch(name) else name for name in _as_exported(header)]
     counts = Counter(filter(None, names))
     most = max(counts.values(), default=0)
@@ -108,7 +110,7 @@ def _by_position(header: Sequence[str], fewest: int) -> Groups:
     ends = [place for place, name in enumerate(names) if recurring and name == recurring[-1]]
     step = min((b - a for a, b in pairwise(ends)), default=2)
     if not ends or step < 2:
-        return Groups("position", [], [])
+        return ColumnGroups("position", [], [])
 
     def cut(shift: int) -> list[dict[str, int]]:
         """The groups, if each ends so many columns after the recurring header."""
@@ -125,7 +127,7 @@ def _by_position(header: Sequence[str], fewest: int) -> Groups:
         return sum(count for count in kinds.values() if count > 1) if groups else -1
 
     groups = max(map(cut, range(min(step, 8))), key=likeness)
-    return Groups("position", [str(number + 1) for number in range(len(groups))], groups)
+    return ColumnGroups("position", [str(number + 1) for number in range(len(groups))], groups)
 
 
 def _as_exported(header: Sequence[str]) -> list[str]:

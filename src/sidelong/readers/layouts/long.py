@@ -20,7 +20,7 @@ from sidelong.readers.layouts.roles import CHOICE_KINDS
 from sidelong.readers.layouts.wide import no_items
 from sidelong.readers.marks import as_marks
 from sidelong.readers.people import id_columns, identify
-from sidelong.readers.sheets import Item, Request, Sheets, roles_of
+from sidelong.readers.sheets import Item, RawSheets, Request, roles_of
 from sidelong.readers.spelling import without_html
 from sidelong.readers.tables import Table
 from sidelong.readers.words import tidy, whole
@@ -28,7 +28,7 @@ from sidelong.readers.words import tidy, whole
 _SHOWN = {"answers", "question", "key", "points", "times"}
 
 
-def read_long(table: Table, export: LongExport, key: Key | None, request: Request) -> Sheets:
+def read_long(table: Table, export: LongExport, key: Key | None, request: Request) -> RawSheets:
     found = {role: table.find(*names) for role, names in export.roles.items() if role != "other"}
     columns = {role: place for role, place in found.items() if place is not None}
     if request.key_column is not None:
@@ -98,7 +98,7 @@ def read_long(table: Table, export: LongExport, key: Key | None, request: Reques
     return as_graded(sheets, request) if graded and key is None else sheets
 
 
-def _forms_share_items(sheets: Sheets, key: Key | None) -> bool:
+def _forms_share_items(sheets: RawSheets, key: Key | None) -> bool:
     """Whether an item's name means one question on every form, and not its place on each."""
     place = sheets.people.find(*headers.VERSION)
     if place is None or (key and len(key.cells) > 1):

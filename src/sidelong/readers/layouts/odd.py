@@ -10,7 +10,7 @@ import polars as pl
 from sidelong.data.notes import Note
 from sidelong.readers import headers
 from sidelong.readers.layouts.roles import UNANSWERED, unordered
-from sidelong.readers.sheets import UNSEEN, Item, Request, Sheets
+from sidelong.readers.sheets import UNSEEN, Item, RawSheets, Request
 from sidelong.readers.words import tidy
 
 # Fewer people than this to each set of numbers leave nothing to compare.
@@ -42,7 +42,7 @@ def comparable(entries: pl.DataFrame, worded: bool, request: Request) -> pl.Data
     return entries
 
 
-def with_settled_keys(sheets: Sheets, request: Request) -> Sheets:
+def with_settled_keys(sheets: RawSheets, request: Request) -> RawSheets:
     """Where the rows give an item several keys, and that is no sign of another paper."""
     keys = [
         sorted({unordered(key): key for key in item.key.used if unordered(key)}.values())

@@ -10,7 +10,7 @@ import polars as pl
 from sidelong.data.notes import Note
 from sidelong.readers import limits
 from sidelong.readers.coded import Coded
-from sidelong.readers.sheets import UNSEEN, Dialect, Item, Request, Sheets
+from sidelong.readers.sheets import UNSEEN, Dialect, Item, RawSheets, Request
 from sidelong.readers.tables import Table
 from sidelong.readers.words import distinct_names, natural
 
@@ -26,7 +26,7 @@ def by_question(
     request: Request,
     *,
     ordered: bool = True,
-) -> Sheets:
+) -> RawSheets:
     """Sheets from a row for each question that each person was shown.
 
     `entries` has the columns sheet (a row of `people`), question (what tells one from another),
@@ -53,7 +53,7 @@ def by_question(
         request.notes.append(Note("exports.aligned"))
     if partial := [item.name for item in items if item.answers.used.get(UNSEEN)]:
         request.notes.append(Note("exports.not_shown", items=partial))
-    return Sheets(dialect, people, items, seen_at)
+    return RawSheets(dialect, people, items, seen_at)
 
 
 def _is_shuffled(entries: pl.DataFrame, groups: list[pl.DataFrame]) -> bool:

@@ -14,7 +14,7 @@ from functools import lru_cache
 import numpy as np
 
 from sidelong.readers.clock import are_stamps
-from sidelong.readers.layouts.groups import AMOUNT, BASE, Groups
+from sidelong.readers.layouts.groups import AMOUNT, BASE, ColumnGroups
 from sidelong.readers.layouts.points import NUMBER, number_in
 from sidelong.readers.marks import as_marks, from_bits
 from sidelong.readers.tables import Table
@@ -48,7 +48,7 @@ def unordered(text: str) -> str:
     return "" if parts == ["-"] else ";".join(parts)
 
 
-def find_roles(table: Table, groups: Groups) -> Roles | None:
+def find_roles(table: Table, groups: ColumnGroups) -> Roles | None:
     """None where no one family holds the answers."""
     sample = _Sample(table, groups)
     said, told = _by_words(groups, sample), sample.roles()
@@ -59,7 +59,7 @@ def find_roles(table: Table, groups: Groups) -> Roles | None:
     return roles if "answer" in told else None
 
 
-def _by_words(groups: Groups, sample: _Sample) -> Roles:
+def _by_words(groups: ColumnGroups, sample: _Sample) -> Roles:
     said: Roles = {}
     unsaid = []
     for family in groups.families:
@@ -83,7 +83,7 @@ def _by_words(groups: Groups, sample: _Sample) -> Roles:
 class _Sample:
     """The top of the table, with each family's cells in one list, group after group."""
 
-    def __init__(self, table: Table, groups: Groups) -> None:
+    def __init__(self, table: Table, groups: ColumnGroups) -> None:
         self.people = min(len(table), _SAMPLE_ROWS)
         self.interleaved = groups.interleaved
         chosen, nothing = groups.columns[:_SAMPLE_GROUPS], [""] * self.people

@@ -14,13 +14,13 @@ from sidelong.data.notes import Note
 from sidelong.readers import headers
 from sidelong.readers.clock import are_stamps, read_stamps, seconds_in
 from sidelong.readers.layouts import odd
-from sidelong.readers.layouts.groups import AMOUNT, BASE, Groups, masked
+from sidelong.readers.layouts.groups import AMOUNT, BASE, ColumnGroups, masked
 from sidelong.readers.layouts.points import number_in, points_in, with_key_column
 from sidelong.readers.layouts.questions import by_question, respelled
 from sidelong.readers.layouts.roles import CHOICE_KINDS, UNANSWERED, Roles, are_bits, unordered
 from sidelong.readers.layouts.wide import WIDE
 from sidelong.readers.marks import are_marks, from_bits
-from sidelong.readers.sheets import UNSEEN, Dialect, Item, Request, Sheets
+from sidelong.readers.sheets import UNSEEN, Dialect, Item, RawSheets, Request
 from sidelong.readers.spelling import without_html
 from sidelong.readers.tables import Table
 from sidelong.readers.words import distinct_names, tidy, whole
@@ -36,8 +36,8 @@ class Slot(NamedTuple):
 
 
 def read_slots(
-    table: Table, groups: Groups, roles: Roles, product: Dialect | None, request: Request
-) -> Sheets:
+    table: Table, groups: ColumnGroups, roles: Roles, product: Dialect | None, request: Request
+) -> RawSheets:
     by_role = [{role: g[f] for role, f in roles.items() if f in g} for g in groups.columns]
     # A group without the column of answers is no question.
     asked = [n for n, columns in enumerate(by_role) if "answer" in columns]
@@ -60,7 +60,7 @@ def read_slots(
     return odd.with_settled_keys(replace(sheets, roles=shown, sittings=sittings), request)
 
 
-def _dialect(table: Table, groups: Groups, slots: list[dict[str, int]]) -> Dialect:
+def _dialect(table: Table, groups: ColumnGroups, slots: list[dict[str, int]]) -> Dialect:
     """For an export whose headers name no product that is known."""
     roles = sorted(slots[0], key=slots[0].__getitem__)
     answers = [table.coded(slot["answer"]).used for slot in slots]
@@ -84,7 +84,7 @@ def _dialect(table: Table, groups: Groups, slots: list[dict[str, int]]) -> Diale
 
 
 def _names(
-    table: Table, groups: Groups, roles: Roles, asked: list[int], dialect: Dialect
+    table: Table, groups: ColumnGroups, roles: Roles, asked: list[int], dialect: Dialect
 ) -> list[str]:
     """An item goes by its header, unless an export has only numbered it, as in `Response 7`."""
     family = BASE if groups.by == "name" else roles["answer"]
@@ -108,7 +108,12 @@ def _hold_bits(table: Table, slots: list[dict[str, int]]) -> bool:
 
 
 def _item(
-    table: Table, name: str, columns: dict[str, int], bits: bool, groups: Groups, dialect: Dialect
+    table: Table,
+    name: str,
+    columns: dict[str, int],
+    bits: bool,
+    groups: ColumnGroups,
+    dialect: Dialect,
 ) -> Item:
     place = columns["answer"]
     item = Item(name, table.coded(place), column=table.file_columns[place])
@@ -150,7 +155,7 @@ def _is_empty(label: str) -> bool:
 
 
 def _questions_only(
-    slots: list[Slot], groups: Groups, dialect: Dialect, request: Request
+    slots: list[Slot], groups: ColumnGroups, dialect: Dialect, request: Request
 ) -> tuple[list[Slot], set[int]]:
     """Without what a form asks about the person, whose columns are returned, or bubbled digits."""
     if groups.by != "name" or not any("points" in slot.columns for slot in slots):
@@ -209,7 +214,7 @@ def _timed(
 
 def _aligned(
     table: Table, slots: list[Slot], people: Table, dialect: Dialect, request: Request
-) -> Sheets:
+) -> RawSheets:
     """An item for each question, wherever it stood on each sheet."""
     worded = any("question" in slot.columns for slot in slots)
     if not worded and not (dialect.verbatim and any(slot.item.key for slot in slots)):
@@ -231,13 +236,13 @@ def _aligned(
     return by_question(entries, people, dialect, request)
 
 
-def _in_place(items: list[Item], people: Table, dialect: Dialect, request: Request) -> Sheets:
+def _in_place(items: list[Item], people: Table, dialect: Dialect, request: Request) -> RawSheets:
     # An absentee's row is empty throughout, which says nothing about any item.
     unseen = np.array([item.answers.each(UNSEEN.__eq__, np.bool_) for item in items], ndmin=2)
     if (partial := unseen[:, ~unseen.all(axis=0)].any(axis=1)).any():
         names = [items[place].name for place in np.flatnonzero(partial)]
         request.notes.append(Note("exports.not_shown", items=names))
-    return Sheets(dialect, people, items)
+    return RawSheets(dialect, people, items)
 
 
 def _entries(table: Table, slot: Slot, dialect: Dialect) -> pl.DataFrame:

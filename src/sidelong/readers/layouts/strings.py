@@ -13,7 +13,7 @@ from sidelong.readers import headers, limits
 from sidelong.readers.coded import Coded
 from sidelong.readers.keys import Key
 from sidelong.readers.layouts.wide import named_columns
-from sidelong.readers.sheets import Dialect, Item, Request, Sheets, roles_of
+from sidelong.readers.sheets import Dialect, Item, RawSheets, Request, roles_of
 from sidelong.readers.tables import Table
 
 STRINGS = Dialect("a string of answers a person", numbered=True)
@@ -50,7 +50,7 @@ def string_columns(table: Table, key: Key | None, request: Request) -> list[int]
 
 def read_strings(
     table: Table, places: list[int], key: Key | None, request: Request, dialect: Dialect = STRINGS
-) -> Sheets:
+) -> RawSheets:
     if request.key_column is not None:
         keys = table.all_named(request.key_column)
     else:
@@ -65,11 +65,11 @@ def read_strings(
     answers = [c for place in places for c in split(table, place, request, length, dialect)]
     limits.check_limit(table.name, len(answers), limits.ITEMS, "items")
     items = [Item(str(number), coded) for number, coded in enumerate(answers, 1)]
-    sheets = Sheets(dialect, table.without(places), items, roles=roles_of(table, answers=places))
+    sheets = RawSheets(dialect, table.without(places), items, roles=roles_of(table, answers=places))
     return with_key_strings(sheets, [table.label(place) for place in keys], request)
 
 
-def with_key_strings(sheets: Sheets, names: list[str], request: Request) -> Sheets:
+def with_key_strings(sheets: RawSheets, names: list[str], request: Request) -> RawSheets:
     """Take the key from columns that hold all of it, as a string, on every row."""
     if not names:
         return sheets

@@ -18,7 +18,7 @@ from sidelong.readers.keys import Key
 from sidelong.readers.layouts.points import NUMBER, with_key_column
 from sidelong.readers.marks import are_marks, as_marks
 from sidelong.readers.options import is_essay
-from sidelong.readers.sheets import Dialect, Item, Request, Sheets, roles_of
+from sidelong.readers.sheets import Dialect, Item, RawSheets, Request, roles_of
 from sidelong.readers.tables import Table
 from sidelong.readers.threads import in_threads
 from sidelong.readers.words import (
@@ -32,7 +32,9 @@ from sidelong.readers.words import (
 WIDE = Dialect("a table with a column an item")
 
 
-def read_wide(table: Table, key: Key | None, request: Request, dialect: Dialect = WIDE) -> Sheets:
+def read_wide(
+    table: Table, key: Key | None, request: Request, dialect: Dialect = WIDE
+) -> RawSheets:
     reserved = named_columns(table, request)
     places = None
     if request.items is not None:
@@ -58,7 +60,7 @@ def read_wide(table: Table, key: Key | None, request: Request, dialect: Dialect 
     return replace(sheets, people=table.without([*places, *keys]), items=items, roles=roles)
 
 
-def read_columns(table: Table, places: list[int], dialect: Dialect) -> Sheets:
+def read_columns(table: Table, places: list[int], dialect: Dialect) -> RawSheets:
     """These columns as the items, and the others as describing the people."""
     limits.check_limit(table.file, len(places), limits.ITEMS, "items")
     names = [table.header[place] for place in places]
@@ -72,7 +74,7 @@ def read_columns(table: Table, places: list[int], dialect: Dialect) -> Sheets:
     in_threads(lambda coded: coded.counts, answers)
     numbers = [table.file_columns[place] for place in places]
     items = [Item(n, a, column=c) for n, a, c in zip(names, answers, numbers, strict=True)]
-    return Sheets(dialect, table.without(places), items, roles=roles_of(table, answers=places))
+    return RawSheets(dialect, table.without(places), items, roles=roles_of(table, answers=places))
 
 
 def named_columns(table: Table, request: Request) -> set[int]:

@@ -10,7 +10,7 @@ import polars as pl
 from sidelong.decide.findings import Findings
 from sidelong.report import overview, words
 from sidelong.report.cases import Case
-from sidelong.report.pages import Cell, Section, Table
+from sidelong.report.pages import Cell, PageTable, Section
 from sidelong.report.sections.tables import Block, section_of
 from sidelong.wording import listing
 from sidelong.wording.counting import counted
@@ -43,7 +43,7 @@ def _carriers(found: Findings) -> Iterator[Block]:
         cells = [Cell(listing(_carrying(exams))), Cell("; ".join(each))]
         rows.append([Cell(f"{id_a} and {id_b}", names=True), *cells])
     columns = dict.fromkeys(("Pair", "Most of the evidence is in", "Same answers"), "")
-    yield "Where the agreement of each flagged pair lies.", Table(columns, rows)
+    yield "Where the agreement of each flagged pair lies.", PageTable(columns, rows)
 
 
 def _reach(found: Findings) -> Iterator[Block]:
@@ -66,14 +66,14 @@ def _reach(found: Findings) -> Iterator[Block]:
         "What the test of each exam alone could have shown, among all pairs. The answers needed "
         "are those that give an even chance of a flag."
     )
-    yield sentence, Table({"Exam": "", **dict.fromkeys(numbers, "number")}, rows)
+    yield sentence, PageTable({"Exam": "", **dict.fromkeys(numbers, "number")}, rows)
     if "course_reach" in found.details:
         copied = found.details["course_reach"].rows()
         rows = [
             [Cell(counted(count, "exam")), Cell(words.percent(share))] for count, share in copied
         ]
         sentence = "What the exams could have shown together, in simulation."
-        yield sentence, Table({"A pair who copied the whole of": "", "Caught": "number"}, rows)
+        yield sentence, PageTable({"A pair who copied the whole of": "", "Caught": "number"}, rows)
 
 
 def _by_exam(case: Case) -> Iterator[Block]:
@@ -110,7 +110,7 @@ def _by_exam(case: Case) -> Iterator[Block]:
         + "An exam with few items shows little by itself; the chance above is for all of them "
         "together. A large part does not prove that this very exam was copied."
     )
-    yield sentence, Table({"Exam": "", **dict.fromkeys(numbers, "number"), "The two": ""}, rows)
+    yield sentence, PageTable({"Exam": "", **dict.fromkeys(numbers, "number"), "The two": ""}, rows)
 
 
 def _attempts(case: Case) -> Iterator[Block]:
@@ -139,7 +139,7 @@ def _attempts(case: Case) -> Iterator[Block]:
             f"{first['exam'] + ': ' if first['exam'] else ''}These two sheets agree on {same} of "
             f"{len(sheets)} items. Attempt 1 is the one that counts."
         )
-        yield sentence, Table(dict.fromkeys(("Item", *who, "Match"), ""), rows)
+        yield sentence, PageTable(dict.fromkeys(("Item", *who, "Match"), ""), rows)
 
 
 def _of_pair(table: pl.DataFrame, *ids: str) -> pl.DataFrame:

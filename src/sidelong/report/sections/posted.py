@@ -10,7 +10,7 @@ import polars as pl
 from sidelong.decide.findings import Findings
 from sidelong.report import words
 from sidelong.report.cases import Case, version_of
-from sidelong.report.pages import Cell, Section, Table
+from sidelong.report.pages import Cell, PageTable, Section
 from sidelong.report.sections.tables import Block, section_of
 from sidelong.wording.counting import counted, people
 
@@ -40,7 +40,7 @@ def in_report(found: Findings) -> Section | None:
             ]
             for row in close.head(_MOST_SHOWN).iter_rows(named=True)
         ]
-        blocks.append((sentence, Table({"Person": "", **_COUNTS, "Result": ""}, rows)))
+        blocks.append((sentence, PageTable({"Person": "", **_COUNTS, "Result": ""}, rows)))
     return section_of("posted", "Posted sheets", blocks, folded=True)
 
 
@@ -61,12 +61,12 @@ def _blocks(case: Case, close: pl.DataFrame) -> Iterator[Block]:
             "they passed it on."
         )
         cells = [[Cell(case.call(row["id"])), *_counts(row)] for row in rows]
-        yield sentence, Table({"Person": "", **_COUNTS}, cells)
+        yield sentence, PageTable({"Person": "", **_COUNTS}, cells)
         if len(case.subjects) == 1:
             yield "The posted answers, beside this person's:", _beside(case, rows[0])
 
 
-def _beside(case: Case, row: dict[str, Any]) -> Table:
+def _beside(case: Case, row: dict[str, Any]) -> PageTable:
     sheets = case.records.sheets_of(row["id"]).values()
     sheet = next(each for each in sheets if row["exam"] in (None, each.exam.name))
     exam, version = sheet.exam, pl.col("version")
@@ -90,7 +90,7 @@ def _beside(case: Case, row: dict[str, Any]) -> Table:
                 for each in (words.clipped(case.item(name, exam), 220), *labels, outcome, rightness)
             ]
         )
-    return Table(
+    return PageTable(
         dict.fromkeys(("Item", "Posted", "Given", "Match", "The posted answer is"), ""), rows
     )
 

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from sidelong.report.cases import Case
-from sidelong.report.pages import Cell, Section, Table
+from sidelong.report.pages import Cell, PageTable, Section
 from sidelong.report.sections.tables import Block, section_of
 from sidelong.wording.counting import counted
 
@@ -67,5 +67,5 @@ def _blocks(case: Case, row: dict[str, Any]) -> Iterator[Block]:
     }
     shown = row["right_on_both"] is not None and case.show_key and len(counts) == 4
     rows = [[Cell(name), Cell(count)] for name, count in counts.items()] if shown else []
-    table = Table({"The shared letter is right": "", "Lines": "number"}, rows)
+    table = PageTable({"The shared letter is right": "", "Lines": "number"}, rows)
     yield " ".join(_sentences(case, row)), table

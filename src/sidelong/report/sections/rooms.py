@@ -8,7 +8,7 @@ import polars as pl
 
 from sidelong.decide.findings import Findings
 from sidelong.report import words
-from sidelong.report.pages import Cell, Section, Table
+from sidelong.report.pages import Cell, PageTable, Section
 from sidelong.report.sections.tables import Block, section_of
 
 _MOST_ROOMS = 100
@@ -37,7 +37,10 @@ def _shared_blocks(tables: dict[str, pl.DataFrame]) -> Iterator[Block]:
             "Most of a room gave the same answers to a block of items in a row, as happens if "
             f"they were dictated, filled in afterwards or taught. {_NO_FLAG}"
         )
-        yield sentence, Table({"Exam": "", "Room": "", "Items": "", "Shared by": "number"}, rows)
+        yield (
+            sentence,
+            PageTable({"Exam": "", "Room": "", "Items": "", "Shared by": "number"}, rows),
+        )
 
 
 def _erasures(tables: dict[str, pl.DataFrame]) -> Iterator[Block]:
@@ -58,4 +61,7 @@ def _erasures(tables: dict[str, pl.DataFrame]) -> Iterator[Block]:
             f"the others. {_NO_FLAG}"
         )
         numbers = ("People", "Changes", "Wrong to right", "How common")
-        yield sentence, Table({"Exam": "", "Room": "", **dict.fromkeys(numbers, "number")}, rows)
+        yield (
+            sentence,
+            PageTable({"Exam": "", "Room": "", **dict.fromkeys(numbers, "number")}, rows),
+        )

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from sidelong.report.pages import Section, Table, render
+from sidelong.report.pages import PageTable, Section, render
 
-Block = tuple[str, Table | None]
+Block = tuple[str, PageTable | None]
 
 
 def section_of(

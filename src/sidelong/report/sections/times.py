@@ -10,7 +10,7 @@ import polars as pl
 
 from sidelong.report import words
 from sidelong.report.cases import Case, Sheet
-from sidelong.report.pages import Cell, Section, Table
+from sidelong.report.pages import Cell, PageTable, Section
 from sidelong.report.sections.tables import Block, section_of
 
 _MOST_PEOPLE = 50
@@ -47,7 +47,7 @@ def _sittings(case: Case) -> Iterator[Block]:
             "submit at the deadline."
         )
         columns = dict.fromkeys(("Exam", "Person", "Started", "Submitted"), "")
-        yield _in_company(case) + sentence, Table(columns, rows)
+        yield _in_company(case) + sentence, PageTable(columns, rows)
 
 
 def _in_company(case: Case) -> str:
@@ -79,7 +79,7 @@ def _on_items(case: Case) -> Iterator[Block]:
                 yield sentence, _seconds(case, first[number], second[number])
 
 
-def _seconds(case: Case, first: Sheet, second: Sheet) -> Table | None:
+def _seconds(case: Case, first: Sheet, second: Sheet) -> PageTable | None:
     """Only for the pairs whose flag rests on times, which keeps other case files small."""
     exam, rows = first.exam, [first.row, second.row]
     if exam.times is None or not (case.link and case.link.rests_on == "times"):
@@ -88,7 +88,7 @@ def _seconds(case: Case, first: Sheet, second: Sheet) -> Table | None:
     ours, theirs = exam.answers[rows]
     headings = [f"Seconds, {case.call(id_)}" for id_ in case.ids]
     columns = {"Item": "", "Answers": "", **dict.fromkeys([*headings, "Median"], "number")}
-    return Table(
+    return PageTable(
         columns,
         [
             [

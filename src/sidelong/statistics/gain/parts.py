@@ -33,7 +33,7 @@ class TwoParts:
     suspect: Subtest
     secure: Subtest
     exams: tuple[Exam, Exam]
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     sources: tuple[Source, ...]
 
     def __post_init__(self) -> None:
@@ -95,7 +95,7 @@ _Side = tuple[Exam, Model, NDArray[np.bool_]]
 
 
 def _two_parts(
-    suspect: _Side, secure: _Side, notes: tuple[str, ...], sources: tuple[Source, ...]
+    suspect: _Side, secure: _Side, notes: tuple[Note, ...], sources: tuple[Source, ...]
 ) -> TwoParts:
     exams, subtests = [], []
     for exam, model, items in (suspect, secure):
@@ -140,6 +140,6 @@ def _usable(exam: Exam, model: Model) -> NDArray[np.bool_]:
     return scored_items(exam) if model.right_wrong else np.ones(exam.n_items, dtype=np.bool_)
 
 
-def _item_notes(exam: Exam, model: Model) -> tuple[str, ...]:
+def _item_notes(exam: Exam, model: Model) -> tuple[Note, ...]:
     names = [exam.items[item] for item in np.flatnonzero(~_usable(exam, model))]
     return ((Note("gain.unscored", items=names),) if names else ()) + item_table(exam)[1]

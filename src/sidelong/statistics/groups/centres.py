@@ -21,7 +21,7 @@ def find_centres(
         statistic, misfit, level = "signed_lr", pl.col("signed_lr"), pl.lit(0.0)
     else:
         statistic, misfit, level = "-lz_star", -pl.col("lz_star"), pl.col("ability").round(6)
-    notes: list[str] = []
+    notes: list[Note] = []
     people = table.select("id", group=request.labels, misfit=misfit, level=level).with_row_index(
         "row"
     )
@@ -87,7 +87,7 @@ def _first_stage(
 
 
 def _second_stage(
-    people: pl.DataFrame, flagged_groups: pl.Series, request: GroupRequest, notes: list[str]
+    people: pl.DataFrame, flagged_groups: pl.Series, request: GroupRequest, notes: list[Note]
 ) -> pl.DataFrame:
     """The members of flagged groups, each held against the people of all other groups."""
     inside = pl.col("group").is_in(flagged_groups.implode()).fill_null(False)

@@ -11,6 +11,7 @@ import polars as pl
 from sidelong.compute.blocks import Scheduler
 from sidelong.data.errors import SidelongError
 from sidelong.data.exam import Exam, Source
+from sidelong.data.notes import Note
 from sidelong.statistics.pairs import Index
 from sidelong.statistics.pairs.prepared import obstacle_to_testing
 
@@ -36,5 +37,5 @@ class GroupFindings(NamedTuple):
     people: pl.DataFrame
     pairs: pl.DataFrame | None
     settings: dict[str, Any]
-    notes: Sequence[str]
+    notes: Sequence[Note]
     sources: tuple[Source, ...] = ()

@@ -19,14 +19,18 @@ from sidelong.studies.validation.bases import Base
 from sidelong.studies.validation.methods import ALPHA, ONE_THREAD, flags_of
 from sidelong.studies.validation.trials import Counts
 
-IN_STEP = {
+IN_STEP: dict[str, tuple[float, float | None]] = {
     "40% in about the source's time": (0.4, 0.3),
     "50% in about the source's time": (0.5, 0.3),
     "50% in the copier's own time": (0.5, None),
 }
 
-POSTED_USERS = {"3 of 200": (3, 200), "3 of 30": (3, 30), "80 of 200": (80, 200)}
-POSTED_KINDS = (*SHEETS, "a stranger's own")
+POSTED_USERS: dict[str, tuple[int, int]] = {
+    "3 of 200": (3, 200),
+    "3 of 30": (3, 30),
+    "80 of 200": (80, 200),
+}
+POSTED_KINDS: tuple[str, ...] = (*SHEETS, "a stranger's own")
 _ITEMS, _AMONG, _PAIRS = 60, 379, 25
 _ON_SHEET, _WRONG, _HANDED_IN = 20, 6, 0.9
 

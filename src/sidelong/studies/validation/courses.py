@@ -18,12 +18,16 @@ from sidelong.studies.validation.generators import generated
 from sidelong.studies.validation.methods import ALPHA, flags_of
 from sidelong.studies.validation.trials import Counts
 
-HONEST = ("random classes", "whole schools", "repeated questions")
-LONG = ("3PL", "several abilities")
+HONEST: tuple[str, ...] = ("random classes", "whole schools", "repeated questions")
+LONG: tuple[str, ...] = ("3PL", "several abilities")
 # The items on which each pair of partners shares a wrong idea, in every third quiz.
-PARTNERS = {"one item": 1, "two items": 2}
+PARTNERS: dict[str, int] = {"one item": 1, "two items": 2}
 # The share of each quiz that is copied, and on how many quizzes.
-COPYING = {"60% of eight": (0.6, 8), "90% of four": (0.9, 4), "90% of two": (0.9, 2)}
+COPYING: dict[str, tuple[float, int]] = {
+    "60% of eight": (0.6, 8),
+    "90% of four": (0.9, 4),
+    "90% of two": (0.9, 2),
+}
 
 _PEOPLE, _EXAMS, _FEWEST_ITEMS = (8, 500), (2, 40), 3
 _QUIZZES, _ITEMS, _CLASS, _PAIRS, _ABSENT = 8, 12, 200, 4, 1 / 25

@@ -17,8 +17,8 @@ from sidelong.studies.validation.trials import Counts
 
 PEOPLE = {"5-9": (5, 9), "10-20": (10, 20), "21-150": (21, 150), "151-2,000": (151, 2_000)}
 ITEMS = {"10-40": (10, 40), "41-199": (41, 199), "200-1,000": (200, 1_000)}
-SHAPES = tuple(" / ".join(shape) for shape in product(GENERATORS, PEOPLE, ITEMS))
-HELD = tuple(
+SHAPES: tuple[str, ...] = tuple(" / ".join(shape) for shape in product(GENERATORS, PEOPLE, ITEMS))
+HELD: tuple[str, ...] = tuple(
     f"{share}% of {people}" for people in (40, 200, 2_000, 20_000) for share in (10, 50, 80, 97)
 )
 _NAMED_PAIRS = 200  # in each tenth of ability

@@ -22,7 +22,7 @@ from sidelong.studies.validation.methods import (
 
 Counts = Iterator[dict[str, Any]]
 
-COPYING = {
+COPYING: dict[str, tuple[float, str]] = {
     "40% scattered": (0.4, "scattered"),
     "60% scattered": (0.6, "scattered"),
     "40% in one run": (0.4, "run"),

@@ -15,8 +15,13 @@ from sidelong.studies.validation.bases import Base
 from sidelong.studies.validation.methods import ALPHA, flags_of
 from sidelong.studies.validation.trials import Counts
 
-HONEST = ("2 to 8 versions", "a tenth recorded wrongly", "2% to 50% undeclared")
-COPYING = ("half scattered", "half in one run", "half, a line out", "half, with a map")
+HONEST: tuple[str, ...] = ("2 to 8 versions", "a tenth recorded wrongly", "2% to 50% undeclared")
+COPYING: tuple[str, ...] = (
+    "half scattered",
+    "half in one run",
+    "half, a line out",
+    "half, with a map",
+)
 _CLASS, _ITEMS, _PAIRS = 200, 50, 5
 
 

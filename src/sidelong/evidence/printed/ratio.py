@@ -15,13 +15,13 @@ import numpy as np
 
 from sidelong.data.exam import BLANK
 from sidelong.engine.ratio import PairRatio
-from sidelong.evidence.printed_sheets import PrintedSheets
-from sidelong.evidence.printed_tuning import PRINTED
-from sidelong.evidence.printing import plain_sheets
+from sidelong.evidence.printed.printing import plain_sheets
+from sidelong.evidence.printed.sheets import PrintedSheets
 from sidelong.models.honest.curves import batches
 from sidelong.models.honest.model import rarity_of
 from sidelong.models.honest.sheets import Floats, Mask, Rows
 from sidelong.readers.key_model import Answers
+from sidelong.tuning import PRINTED
 
 NOTHING = -1e4  # the log of no evidence at all
 _HOPELESS = -2.0

@@ -40,8 +40,10 @@ def plan_screening(course: Course, settings: Settings) -> Plan:
             if len(paper.rows) >= FEWEST_PEOPLE:
                 papers.append(paper)
             elif len(paper.rows):
-                few = {"people": paper.exam.ids.sort(), "fewest": FEWEST_PEOPLE}
-                notes.append(paper.note(Note("screening.too_few_sheets", **few)))
+                few = Note(
+                    "screening.too_few_sheets", people=paper.exam.ids.sort(), fewest=FEWEST_PEOPLE
+                )
+                notes.append(paper.note(few))
         notes.extend(
             of_exam(course, exam, note) for note in _left_out(exam, groups, comparisons[-1])
         )

@@ -19,13 +19,13 @@ from scipy.special import expit
 
 from sidelong.data.exam import Exam
 from sidelong.evidence.baseline import Baseline
-from sidelong.evidence.printed_tuning import PRINTED
-from sidelong.evidence.printing import Printing, whole_sheets
+from sidelong.evidence.printed.printing import Printing, whole_sheets
 from sidelong.models.honest.curves import batches
 from sidelong.models.honest.model import rarity_of
 from sidelong.models.honest.sheets import Floats, Mask, Rows, Sheets
 from sidelong.readers.key_model import Answers, at_answers
 from sidelong.readers.version_fit import MOST_VERSIONS_WEIGHED
+from sidelong.tuning import PRINTED
 
 _RARITY_OF_NO_OPTION = 20  # of a mark on a line or in a bubble that a version does not have
 _UNMODELLED = -1e6

@@ -12,9 +12,9 @@ import numpy as np
 
 from sidelong.compute.pairs import Links
 from sidelong.engine.comparisons import Comparisons
-from sidelong.evidence.printed_ratio import NOTHING
-from sidelong.evidence.printed_tuning import PRINTED
+from sidelong.evidence.printed.ratio import NOTHING
 from sidelong.models.honest.sheets import Floats, Rows
+from sidelong.tuning import PRINTED
 
 
 class Claims(NamedTuple):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import polars as pl
 
-from sidelong.evidence.printed_ratio import PrintedRatio
+from sidelong.evidence.printed.ratio import PrintedRatio
 from sidelong.models.honest.curves import batches
 from sidelong.models.honest.sheets import Rows, chance_of
 

@@ -24,13 +24,13 @@ from sidelong.evidence.baseline import Baseline
 from sidelong.evidence.calibration import Templates, calibrate, telling_rate
 from sidelong.evidence.context import Context
 from sidelong.evidence.kinds import DESCRIPTION, PairEvidence, Weighed
-from sidelong.evidence.printed_counts import counts_of
-from sidelong.evidence.printed_ratio import PrintedRatio, Slip
-from sidelong.evidence.printed_sheets import PrintedSheets, has_versions
-from sidelong.evidence.printed_sources import Claims, Sources, thinned
-from sidelong.evidence.printed_tuning import PRINTED
-from sidelong.evidence.printing import plain_sheets
+from sidelong.evidence.printed.counts import counts_of
+from sidelong.evidence.printed.printing import plain_sheets
+from sidelong.evidence.printed.ratio import PrintedRatio, Slip
+from sidelong.evidence.printed.sheets import PrintedSheets, has_versions
+from sidelong.evidence.printed.sources import Claims, Sources, thinned
 from sidelong.evidence.unknown_version import UnknownVersion
+from sidelong.tuning import PRINTED
 
 PRINTED_LETTERS = "printed letters"
 

@@ -1,0 +1,1 @@
+"""Letters copied, line by line, from the sheet of another version."""
