@@ -73,6 +73,20 @@ def test_the_holders_of_one_sheet_are_flagged_and_nobody_else(people, holders):
     result = sidelong.screen(held(made(people, 50), holders))
     assert flagged_rows(result) == set(range(holders))
     assert not result.items["likely_miskey"].any()
+    honest = result.people.filter(~pl.col("flagged"))
+    assert honest["review_rank"].count() <= max(2, len(honest) / 10)
+
+
+def test_a_retake_is_not_held_against_its_own_person():
+    exam = made(40, 50)
+    weak = int(np.argsort(exam.scores)[10])
+    sheets = pl.DataFrame(np.array(list("ABCD"))[exam.answers], list(exam.items), orient="row")
+    first = sheets.select(exam.ids.alias("id"), pl.lit(1).alias("attempt"), pl.all())
+    table = pl.concat([first, first[weak].with_columns(attempt=2)])
+    key = "".join("ABCD"[option] for option in exam.key.argmax(axis=1))
+    assert not flagged_rows(sidelong.screen(sidelong.read(table, key, attempts="separate")))
+    by_index = sidelong.screen(sidelong.read(table, key), 0.2, decide_by="omega")
+    assert (exam.ids[weak],) in [n.people for n in by_index.notes if "later attempts" in n]
 
 
 def test_a_rings_wrong_answers_are_not_offered_as_miskeys():

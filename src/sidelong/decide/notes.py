@@ -7,6 +7,7 @@ from itertools import compress
 
 import polars as pl
 
+from sidelong.data.course import Course
 from sidelong.data.exam import Exam
 from sidelong.data.notes import Note
 from sidelong.evidence.agreement import IDENTICAL
@@ -28,9 +29,17 @@ def on_exam(exam: Exam) -> Iterator[Note]:
         yield Note("screening.wide_items", items=wide, most=MOST_OPTIONS)
 
 
-def on_people(people: pl.DataFrame, pairs: pl.DataFrame) -> Iterator[Note]:
-    if len(habitual := people.filter(pl.col("patterned") >= PATTERNED_ANSWERS)):
+def on_people(people: pl.DataFrame, pairs: pl.DataFrame, course: Course) -> Iterator[Note]:
+    habitual = people.filter(pl.col("patterned") >= PATTERNED_ANSWERS)
+    if len(habitual) and not all(exam.marks for exam in course.exams):
         yield Note("screening.patterns", people=habitual["id"])
     if len(twins := pairs.filter("flagged", kind=IDENTICAL)):
         ids = pl.concat([twins["id_a"], twins["id_b"]])
         yield Note("screening.identical_flagged", people=ids.unique().sort())
+
+
+def on_unscreened_attempts(course: Course) -> Iterator[Note]:
+    for exam in course.exams:
+        if exam.later_attempts is not None:
+            people = exam.later_attempts.ids.unique().sort()
+            yield Note("screening.index_skips_attempts", people=people)

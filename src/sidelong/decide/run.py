@@ -144,6 +144,8 @@ def run_screening(
     items, said = _items(course, groups.filter(pl.col("size") > 2))
     if settings.decide_by and any(len(each.counts) > 1 for each in plan.comparisons):
         said.append(Note("screening.index_ignores_places"))
+    if settings.decide_by:
+        said += notes.on_unscreened_attempts(course)
     return Findings(
         course=course,
         exam=course.exams[0],
@@ -169,7 +171,7 @@ def run_screening(
             *plan.notes,
             *decision.notes(),
             *to_review.notes,
-            *notes.on_people(people, pairs),
+            *notes.on_people(people, pairs, course),
             *said,
         ),
     )

@@ -88,13 +88,15 @@ class _Gathering:
 
     def of_exam(self, number: int, context: Context) -> None:
         papers = [paper for paper in self._plan.papers if paper.number == number]
-        keyed = [
-            (p, rough_model(p.exam))
-            for p in papers
-            if p.exam.keys is not None and p.exam.keys.any()
-        ]
-        for paper, model in keyed:
-            self.add(in_answers(paper.exam, model), paper.people, paper.exam_name)
+        keyed = []
+        for baseline in context.baselines:
+            paper, copies = baseline.paper, np.setdiff1d(baseline.fit.eligible, baseline.ordinary)
+            if paper.number == number and paper.exam.keys is not None and paper.exam.keys.any():
+                # Beside a large ring, it is the honest who would look odd.
+                rows = np.delete(np.arange(len(paper.rows)), copies)
+                rest = paper.exam.take_people(rows) if len(copies) else paper.exam
+                keyed.append((paper, rough_model(rest)))
+                self.add(in_answers(rest, keyed[-1][1]), paper.people[rows], paper.exam_name)
         for paper in papers:
             self._blocks(paper)
             if paper.exam.times is not None:

@@ -71,7 +71,7 @@ def one_each(
     if request.attempts is None and rule == "first":
         apart = person.is_duplicated() & by_name
     if apart.any():
-        everyone = _told_apart(everyone, person, apart, people.rows, request)
+        everyone = _told_apart(everyone, person, apart, people.rows, online, request)
         person = everyone.ids.zip_with(apart, person)
     repeated = person.is_duplicated().arg_true().to_numpy()
     if not len(repeated):
@@ -104,15 +104,20 @@ def one_each(
 
 
 def _told_apart(
-    counted: Counted, person: pl.Series, apart: pl.Series, rows: NDArray[np.int64], request: Request
+    counted: Counted,
+    person: pl.Series,
+    apart: pl.Series,
+    rows: NDArray[np.int64],
+    online: bool,
+    request: Request,
 ) -> Counted:
     ids = (counted.ids + " (row " + pl.Series(rows).cast(pl.String) + ")").zip_with(
         apart, counted.ids
     )
-    if request.attempts == "separate":
-        request.notes.append(Note("reading.separate", people=ids.filter(apart)))
+    code = "reading.separate" if request.attempts == "separate" else "reading.namesakes"
+    request.notes.append(Note(code, people=ids.filter(apart)))
+    if request.attempts == "separate" and not online:
         return counted._replace(ids=ids)
-    request.notes.append(Note("reading.namesakes", people=ids.filter(apart)))
     # They may yet be one person, whose attempts must not be held against each other.
     teams = np.full(len(ids), -1, dtype=np.int32)
     teams[apart.to_numpy()] = person.filter(apart).rank("dense").to_numpy() - 1

@@ -104,7 +104,7 @@ def _one_version(exam: Exam, version: str | None) -> pl.DataFrame:
             [exam.options[item][rival[item]] if has_rival[item] else None for item in items],
             np.where(has_rival, (counts / people)[items, rival], np.nan),
             np.where(has_rival, of_option[items, rival], np.nan),
-            scored & (strength > _LOG_ODDS_FOR_MISKEY) & (not exam.right_wrong),
+            scored & (strength > _LOG_ODDS_FOR_MISKEY) & (not exam.right_wrong and not exam.marks),
         ]
     return pl.DataFrame(dict(zip(_SCHEMA, columns, strict=True)), schema=_SCHEMA).fill_nan(None)
 
