@@ -1,11 +1,9 @@
 """Remake report.png, the README's picture. Needs Playwright, and chromium on PATH."""
 
 import shutil
-from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from sidelong.api.demo import demo
@@ -18,10 +16,5 @@ with TemporaryDirectory() as folder, sync_playwright() as playwright:
     page = browser.new_page(viewport={"width": WIDTH, "height": HEIGHT}, device_scale_factor=SCALE)
     page.goto(Path(folder, "report.html").as_uri())
     bottom = page.evaluate("document.querySelector('nav').getBoundingClientRect().bottom")
-    shot = page.screenshot(
-        full_page=True, clip={"x": 0, "y": 0, "width": WIDTH, "height": bottom + 16}
-    )
-    picture = (
-        Image.open(BytesIO(shot)).convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE, kmeans=3)
-    )
-    picture.save(Path(__file__).with_name("report.png"), optimize=True)
+    clip = {"x": 0, "y": 0, "width": WIDTH, "height": bottom + 16}
+    page.screenshot(path=Path(__file__).with_name("report.png"), full_page=True, clip=clip)
