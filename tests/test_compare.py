@@ -173,3 +173,31 @@ def test_bad_input_gets_one_clear_message(run, files, arguments, message):
     code, printed = run("compare", *files, *arguments)
     assert code == 2
     assert message in printed
+
+
+def test_within_groups_gives_the_chance_of_that_screening(made, planted):
+    rooms = ["ab"[id_ in planted or n % 2] for n, id_ in enumerate(made.exam.ids)]
+    exam = replace(made.exam, attributes=pl.DataFrame({"room": rooms}))
+    options = {"group": "room", "within_groups": True}
+    screened = sidelong.screen(exam, **options).pairs["p_adjusted"][0]
+    assert sidelong.compare(exam, *planted, **options).verdict.p_adjusted == screened
+    assert sidelong.compare(exam, *planted, group="room").verdict.p_adjusted != screened
+    apart = sidelong.compare(exam, planted[0], exam.ids[rooms.index("a")], **options)
+    assert apart.verdict is None and "not in one group" in apart.notes[0]
+
+
+def test_a_reason_is_given_only_for_a_small_chance(made, planted):
+    result = sidelong.compare(made.exam, *planted)
+    for log10_p, given in ((-5, True), (-0.1, False)):
+        verdict = replace(result.verdict, kind="run", rests_on="run", log10_p=log10_p)
+        assert ("The reason is" in replace(result, verdict=verdict).page()) == given
+
+
+def test_marks_are_not_called_answers():
+    marks = np.random.default_rng(0).integers(5, size=(30, 30))
+    marks[1] = marks[0]
+    table = pl.DataFrame(marks, [f"Q{n + 1}" for n in range(30)], orient="row")
+    exam = sidelong.from_frame(table.with_row_index("id", 100), marks="yes")
+    page = sidelong.compare(exam, 100, 101).page().partition("Published indices")[0]
+    assert "same mark on 30 of the 30" in page
+    assert "wrong answer" not in page and "faulty key" not in page

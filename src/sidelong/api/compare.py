@@ -17,7 +17,7 @@ from sidelong.data.errors import SidelongError
 from sidelong.data.exam import Exam
 from sidelong.data.notes import Note
 from sidelong.decide.findings import Settings
-from sidelong.decide.plan import FEWEST_PEOPLE
+from sidelong.decide.plan import FEWEST_PEOPLE, of_exam
 from sidelong.decide.run import PairVerdict, pair_verdict
 from sidelong.engine.search import Engine
 from sidelong.evidence.context import Extras
@@ -54,6 +54,7 @@ def compare(
     *,
     group: str | None = None,
     seats: Any = None,
+    within_groups: bool = False,
     posted: Any = None,
     abilities: ArrayLike | None = None,
     recoding: str = "score",
@@ -73,7 +74,7 @@ def compare(
         ignores the order.
     model : for the published indices: a `Model`, a model file, or a kind to fit. By default the
         nominal model is fitted. Under a right/wrong model any two wrong answers match.
-    group, seats, posted : as in `screen`. They change the chance after searching all pairs.
+    group, seats, within_groups, posted : as in `screen`. They change the chance after searching.
     abilities : one a person, in place of maximum likelihood on [-4, 4].
     recoding, key_first, variance : of the kappa test; see docs/kappa-paper.md.
 
@@ -89,7 +90,7 @@ def compare(
     course = as_course(exam) if seats is None else seated(as_course(exam), seats)
     course, extras = given_extras(course, None, posted, None)
     people = pl.DataFrame({"id": course.ids, "name": roll.names_of(course)})
-    a, b = (roll.row_of(people, str(typed)) for typed in (copier_id, source_id))
+    a, b = (_place_of(course, people, str(typed)) for typed in (copier_id, source_id))
     if a == b:
         raise SidelongError("cases.same_person", people=[course.ids[a]])
     sat = [
@@ -104,12 +105,13 @@ def compare(
         published = _published(*sat[0], model, abilities, recoding, key_first, variance, threads)
     settings = Settings(
         group=group or course.recipe.get("group"),
-        within_groups=course.recipe.get("within_groups", False),
+        within_groups=within_groups or course.recipe.get("within_groups", False),
     )
     verdict, notes = _verdict(course, (a, b), sat, settings, engine, extras)
     if all(each.keys is None for each in course.exams):
         notes.append(Note("cases.no_key"))
-    notes += [*published.notes, *course.notes, *(note for each, *_ in sat for note in each.notes)]
+    notes += [*published.notes, *course.notes]
+    notes += [of_exam(course, each, note) for each, *_ in sat for note in each.notes]
     return Comparison(
         copier_id=course.ids[a],
         source_id=course.ids[b],
@@ -122,6 +124,22 @@ def compare(
         settings=settings,
         sources=course.sources + (published.model.sources if published.model else ()),
     )
+
+
+def _place_of(course: Course, people: pl.DataFrame, typed: str) -> int:
+    """Somebody who is in a file but in no exam is refused with the note that left them out."""
+    try:
+        return roll.row_of(people, typed)
+    except SidelongError as error:
+        if error.note.code != "cases.no_such_person":
+            raise
+        theirs = (of_exam(course, exam, note) for exam in course.exams for note in exam.notes)
+        for note in (*course.notes, *theirs):
+            ids = pl.Series("id", getattr(note, "people", ()), pl.String)
+            named = roll.matching(ids.to_frame().with_columns(name=pl.lit("")), typed)
+            if named.height:
+                raise SidelongError("cases.left_out", people=named["id"][:1], note=note) from None
+        raise
 
 
 def _verdict(
@@ -141,7 +159,9 @@ def _verdict(
     except SidelongError as error:
         if error.note.code != "screening.pair_not_compared":
             raise
-        return None, [Note("cases.not_compared")]
+        return None, [
+            Note("cases.not_in_one_group" if settings.within_groups else "cases.not_compared")
+        ]
     return verdict, list(verdict.notes)
 
 

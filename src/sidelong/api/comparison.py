@@ -9,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from sidelong.api.course_file import course_files
 from sidelong.api.result import Result
 from sidelong.data.course import Course
 from sidelong.data.exam import Exam, Source
@@ -24,7 +25,7 @@ from sidelong.report.cases import Case, Copy, Link, Records
 from sidelong.report.crowds import crowds
 from sidelong.report.pages import notebook_view
 from sidelong.report.provenance import Provenance, read_options
-from sidelong.report.side_by_side import SideBySide, pair_sheets
+from sidelong.report.side_by_side import SideBySide, compared_sheets
 from sidelong.report.svg import Figure
 from sidelong.statistics.items import item_table
 from sidelong.statistics.kappa import KappaTest
@@ -101,7 +102,7 @@ class Comparison(Result):
 
     @property
     def scores(self) -> tuple[int, int] | None:
-        """The copier's and the source's right answers in the exams that both sat, given a key."""
+        """The copier's and the source's right answers in the exams compared, given a key."""
         keyed = [pair.sheets for pair in self._sheets if pair.keyed]
         copier, source = (sum(int(two[n].exam.scores[two[n].row]) for two in keyed) for n in (0, 1))
         return (copier, source) if keyed else None
@@ -141,23 +142,24 @@ class Comparison(Result):
         hide_key: bool = False,
         hide_questions: bool = False,
     ) -> Path:
-        """Write indices.csv, answers.csv and pair.html. The last two options are for the page."""
+        """Write the tables, pair.html and a course's file. The last two options shape the page."""
         result = self.anonymized() if anonymize else self
         page = result.page(hide_key=hide_key, hide_questions=hide_questions)
-        return result._write(folder, result._files() | {"pair.html": page})
+        recipe = {} if result.aliases else course_files(result, folder)  # type: ignore[arg-type]
+        return result._write(folder, {**result._files(), "pair.html": page, **recipe})
 
     @cached_property
     def case(self) -> Case:
         """The pair as pages and the terminal tell of it."""
         verdict, ids = self.verdict, (self.copier_id, self.source_id)
-        options = read_options(self.course) | {"group": self.settings.group}
-        recipe = self.course.file.name if self.course.file else None
-        run = Provenance("compare", self.sources, options, self.aliases is not None, ids, recipe)
+        options = read_options(self.course)
+        options |= {"group": self.settings.group, "within_groups": self.settings.within_groups}
+        run = Provenance("compare", self.sources, options, self.aliases is not None, ids)
         items = (item_table(exam)[0].filter("likely_miskey") for exam in self.course.exams)
         records = Records(
             self.course,
             self.settings,
-            run,
+            run.of_course(self.course),
             verdict.pairs_compared if verdict else 0,
             verdict.details if verdict else {},
             self.notes,
@@ -169,7 +171,7 @@ class Comparison(Result):
     @cached_property
     def _sheets(self) -> list[SideBySide]:
         """The sheets that counted, also where the verdict is on a later attempt."""
-        return pair_sheets(self.case) or pair_sheets(replace(self.case, links=()))
+        return compared_sheets(self.case) or compared_sheets(replace(self.case, links=()))
 
     @property
     def _index_values(self) -> list[IndexValue]:

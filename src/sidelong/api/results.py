@@ -18,7 +18,6 @@ from sidelong.data.exam import Source
 from sidelong.decide.findings import Findings
 from sidelong.models import Model
 from sidelong.output import Content
-from sidelong.readers.course import COURSE_FILE
 from sidelong.report import overview, roll
 from sidelong.report.anonymity import Aliases
 from sidelong.report.anonymous_findings import anonymous_tables
@@ -186,5 +185,5 @@ class Screening(Findings, Result):
         options["index"] = options.pop("indices")
         if self.model and not any(source.role == "model" for source in self.sources):
             options["model"] = getattr(self.model, "kind", self.model)
-        recipe = COURSE_FILE if len(self.course.exams) > 1 and self.course.recipe else None
-        return Provenance("screen", self.sources, options, self.aliases is not None, (), recipe)
+        run = Provenance("screen", self.sources, options, self.aliases is not None)
+        return run.of_course(self.course)

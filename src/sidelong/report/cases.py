@@ -15,6 +15,7 @@ from sidelong.data.course import Course
 from sidelong.data.exam import Exam
 from sidelong.data.notes import Note
 from sidelong.decide.findings import Settings
+from sidelong.report import words
 from sidelong.report.provenance import Provenance
 from sidelong.report.roll import names_of
 from sidelong.report.sheets import Members, VersionSheets
@@ -32,6 +33,7 @@ class Link(NamedTuple):
     log10_p: float
     kind: str
     rests_on: str  # the pair's own evidence, whatever its kind
+    matches: int
     both_answered: int
     expected_matches: float | None
     placement: str | None = None
@@ -182,6 +184,10 @@ class Case:
     def tables(self) -> Mapping[str, pl.DataFrame]:
         """The tables that kinds of evidence added, by name."""
         return self.records.tables
+
+    @cached_property
+    def terms(self) -> words.Terms:
+        return words.terms(self.course.exams)
 
     @property
     def show_key(self) -> bool:

@@ -29,14 +29,14 @@ def crowds(pairs: list[SideBySide]) -> list[Crowd]:
     shared = [sheets.shared_with_others(*two) for two in ways]
     if not shared[0][0].size:
         return []
-    measures = {}
+    measures, terms = {}, words.terms([pair.exam])
     if case.link and case.link.rests_on == "run" and pair.matches < pair.compared:
         runs = [sheets.runs_with_others(*two) for two in ways]
         measures["Longest run shared with"] = len(pair.runs[0]), runs
     else:
-        measures["Same answers as"] = pair.matches, [each[0] for each in shared]
+        measures[f"Same {terms.answers} as"] = pair.matches, [each[0] for each in shared]
     if pair.keyed:
-        measures["Same wrong answers as"] = pair.shared_wrong, [each[1] for each in shared]
+        measures[f"Same {terms.wrong_answers} as"] = pair.shared_wrong, [each[1] for each in shared]
     found = []
     for measure, (theirs, others) in measures.items():
         highest = max(theirs, *(len(each) - 1 for each in others)) + 2

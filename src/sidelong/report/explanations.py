@@ -56,18 +56,19 @@ def _allowed_for(case: Case) -> Iterator[Explanation]:
         yield Explanation(
             True,
             "Equal ability, and common mistakes",
-            "Each match is weighed by how likely that answer was for such a person. Easy right "
-            "answers and popular wrong ones count for little.",
+            f"Each match is weighed by how likely that {case.terms.answer} was for such a person. "
+            f"Easy right answers and common {case.terms.wrong_answers} count for little.",
         )
-        yield Explanation(
-            True,
-            "Habits and blanks",
-            "Following a pattern such as AAAA or ABCD is no evidence, and nor are two blanks.",
-        )
+        if not all(exam.marks for exam in case.course.exams):
+            yield Explanation(
+                True,
+                "Habits and blanks",
+                "Following a pattern such as AAAA or ABCD is no evidence, and nor are two blanks.",
+            )
 
 
 def _key(case: Case, sheets: list[SideBySide]) -> Iterator[Explanation]:
-    title = "A faulty key"
+    title, sheets = "A faulty key", [sheet for sheet in sheets if not sheet.exam.marks]
     doubtful = {
         (id(sheet.exam), each.item): sheet.label(place)
         for sheet in sheets

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from sidelong.report import words
 from sidelong.report.cases import Case, recorded_version
 from sidelong.report.sheets import SAME_WRONG
-from sidelong.report.side_by_side import LATER_ATTEMPT, SideBySide
+from sidelong.report.side_by_side import COURSE, LATER_ATTEMPT, SideBySide
 from sidelong.statistics.pairs import INDICES
+from sidelong.wording import listing
 from sidelong.wording.counting import counted
 
 _IF_ALONE = "If everybody works alone, how often does {} of this size show {}?"
@@ -148,18 +149,25 @@ def rests_on(case: Case, pairs: list[SideBySide], shared: list[SideBySide]) -> I
         yield "At least one of the two sheets that agree is a later attempt at the exam."
     if link is None or not pairs:
         return
-    matches, compared = (sum(getattr(p, name) for p in pairs) for name in ("matches", "compared"))
+    matches, compared = _counts(pairs)
+    telling = case.group is not None or 10**link.log10_p <= case.records.settings.alpha
     two = (
         f"This sheet and that of {case.title(case.ids[1])}"
         if len(case.subjects) == 1
         else "The sheets"
     )
-    same = f"{two} have the same answer on {matches} of the {compared} items that both answered"
+    lettered = [pair for pair in pairs if pair.printed]
+    mixed = 0 < len(lettered) < len(pairs)
+    what = words.terms(pair.exam for pair in pairs).answer + " or printed letter" * mixed
+    same = f"{two} have the same {what} on {matches} of the {compared} items that both answered"
     if link.kind in ("ring", "leak") and case.group is not None:
         yield f"{same}. The two may be linked only through other members, and may never have met."
     elif link.kind in INDICES:
         yield f"{same}. The published index {INDICES[link.kind].title} decided."
-    elif all(pair.printed for pair in pairs):
+    elif mixed:
+        yield f"{same}."
+        yield from _on_both_ways(lettered, [pair for pair in pairs if not pair.printed], telling)
+    elif lettered:
         if any(len({*map(recorded_version, pair.sheets)}) > 1 for pair in pairs):
             yield "The two are on record with different versions, whose questions differ by line."
         yield (
@@ -167,18 +175,20 @@ def rests_on(case: Case, pairs: list[SideBySide], shared: list[SideBySide]) -> I
             "filled in. It is those letters that count."
         )
         yield from _on_run(pairs, least=10)
-    elif link.rests_on == "run" and matches < compared:
+    elif link.rests_on == "run" and matches < compared and telling:
         yield from _on_run(pairs, least=0, reason=True)
         yield f"{same}. The run counts for more than that total does."
     else:
         yield f"{same}{', so they are identical' if link.kind == 'identical' else ''}."
-        yield from _on_wrong(pairs)
+        yield from _on_wrong(pairs, telling)
     if link.kind == "times":
         yield "The two also spent alike times on those items, and that adds to the evidence."
-    if len(pairs) > 1 and link.rests_on == "course":
-        yield f"The evidence is gathered over the {len(pairs)} exams that both sat."
+    if link.rests_on == COURSE:
+        yield f"The evidence is gathered over the {len(pairs)} exams in which they were compared."
     elif len(pairs) > 1:
         yield f"These counts cover {len(pairs)} exams, but the chance rests on the strongest alone."
+    elif len(case.course.exams) > 1:
+        yield f"These counts and the chance rest on {_names(pairs)} alone."
     if shared and len(case.subjects) == 1 and (chance := _chances(case)[1]) is not None:
         among = f"{words.unit(len(case.course.exams))}s"
         yield f"Apart from this pair, the sheet fits a group that is {words.one_in(chance, among)}."
@@ -189,40 +199,65 @@ def rests_on(case: Case, pairs: list[SideBySide], shared: list[SideBySide]) -> I
         )
 
 
+def _counts(pairs: list[SideBySide]) -> tuple[int, int]:
+    return sum(pair.matches for pair in pairs), sum(pair.compared for pair in pairs)
+
+
+def _names(pairs: list[SideBySide]) -> str:
+    return listing([pair.heading for pair in pairs])
+
+
+def _on_both_ways(
+    lettered: list[SideBySide], others: list[SideBySide], telling: bool
+) -> Iterator[str]:
+    matches, compared = _counts(lettered)
+    yield (
+        f"In {_names(lettered)} their papers differed, and it is the printed letters that count: "
+        f"they marked the same one on {matches} of {compared} lines."
+    )
+    matches, compared = _counts(others)
+    answer = words.terms(pair.exam for pair in others).answer
+    on_rest = f"In {_names(others)} they have the same {answer} on {matches} of {compared} items."
+    yield " ".join([on_rest, *_on_wrong(others, telling)])
+
+
 def _on_run(pairs: list[SideBySide], least: int, reason: bool = False) -> Iterator[str]:
     pair = max(pairs, key=lambda each: len(each.runs[0]))
     if len(run := pair.runs[0]) <= least:
         return
     wrong = sum(pair.answers[place].agreement == SAME_WRONG for place in run)
+    terms = words.terms([pair.exam])
     yield (
-        f"{'The reason is' if reason else 'There is'} one unbroken run: the same answer on "
+        f"{'The reason is' if reason else 'There is'} one unbroken run: the same {terms.answer} on "
         f"{len(run)} items in a row, from item {pair.label(run[0])} to item {pair.label(run[-1])}"
         f"{f' of {pair.exam.name}' if len(pairs) > 1 else ''}"
         f"{' in the order shown' if pair.exam.booklets and not pair.printed else ''}"
-        f"{f', {wrong} of them wrong' if wrong and not pair.printed else ''}."
+        f"{f', {wrong} of them {terms.wrong}' if wrong and not pair.printed else ''}."
     )
 
 
-def _on_wrong(pairs: list[SideBySide]) -> Iterator[str]:
-    keyed = any(pair.keyed for pair in pairs)
+def _on_wrong(pairs: list[SideBySide], telling: bool) -> Iterator[str]:
+    keyed, terms = any(pair.keyed for pair in pairs), words.terms(pair.exam for pair in pairs)
     rare = sorted((row for pair in pairs for row in pair.rarities), key=lambda row: row.share)
     if rare and rare[0].others:
-        what = counted(len(rare), "wrong answer") if keyed else "some rare ones"
+        what = terms.count_wrong(len(rare)) if keyed else "some rare ones"
         others = rare[0].others if rare[0].share else f"none{rare[0].others[1:]}"
         yield (
-            f"A match counts for more the fewer people gave that answer. The two share {what}; the "
-            f"rarest was given by {others} other people."
+            f"A match counts for more the fewer people have that {terms.answer}. The two share "
+            f"{what}; the rarest was given by {others} other people."
         )
     elif keyed and not rare:
-        yield "None of them is wrong. The weight lies in right answers that few such people gave."
+        weight = " The weight lies in right answers that few such people gave."
+        yield f"None of them is {terms.wrong}.{weight * telling}"
 
 
 def _on_group(case: Case, shared: list[SideBySide]) -> Iterator[str]:
     items, wrong = sum(len(s.answers) for s in shared), sum(s.wrong_on_sheet for s in shared)
-    among = f", {wrong} of them wrong" if wrong else ""
-    yield f"The sheet that the group shares has {counted(items, 'answer')}{among}."
+    terms = words.terms(each.exam for each in shared)
+    among = f", {wrong} of them {terms.wrong}" if wrong else ""
+    yield f"The sheet that the group shares has {counted(items, terms.answer)}{among}."
     if len(case.subjects) == 1:
         gave, errors = sum(s.matches for s in shared), sum(s.shared_wrong for s in shared)
-        among = f", including {errors} of the wrong ones" if wrong else ""
-        yield f"This person gave {gave} of those answers{among}."
+        among = f", including {errors} of the {terms.wrong_answers}" if wrong else ""
+        yield f"This person gave {gave} of those {terms.answers}{among}."
     yield "The evidence is that several people keep giving the same answers that few others gave."

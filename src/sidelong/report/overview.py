@@ -25,7 +25,7 @@ _WHERE = {
     "same group": "within a room or group",
     "anywhere": "from anybody else",
 }
-_SAMPLED_SHEETS, _LONGEST_ID_SHOWN = 1_000, 30
+_SAMPLED_SHEETS, _LONGEST_ID_SHOWN, _MOST_EXAMS_TOLD = 1_000, 30, 8
 
 
 class Lead(NamedTuple):
@@ -83,8 +83,8 @@ def leads(found: Findings, most: int) -> Iterator[Lead]:
         if members.height == 2 and kind in words.LINKED:
             pair = pairs.filter(group=group).row(0, named=True)
             if pair["p_adjusted"] <= found.settings.alpha:
-                who = " and ".join(titles(members))
-                yield Lead(members, pair, who, _agreement(pair), where, own, "the pair")
+                who, what = " and ".join(titles(members)), _agreement(found, pair)
+                yield Lead(members, pair, who, what, where, own, "the pair")
                 continue
         who, what = words.group_title(kind, members.height), listing(titles(members), 6)
         whose = "its most alike pair" if kind in words.LINKED else "the strongest"
@@ -95,13 +95,19 @@ def leads(found: Findings, most: int) -> Iterator[Lead]:
         yield Lead(members, None, who, what, where, *chance, own if rarer else None)
 
 
-def _agreement(pair: dict[str, Any]) -> str:
+def _agreement(found: Findings, pair: dict[str, Any]) -> str:
     same = f"{pair['matches']} of {pair['both_answered']}"
     if pair["kind"] == "printed letters":
         return f"Same printed letter at {same} places, on different versions"
-    wrong = f", {pair['shared_wrong']} of them wrong" if pair["shared_wrong"] else ""
+    terms = words.terms(found.course.exams)
+    what = terms.answer
+    if pair["rests_on"] == "course":
+        exams = found.details["pair_exams"].filter(id_a=pair["id_a"], id_b=pair["id_b"])
+        if exams["by_letters"].any():
+            return f"Same {what} or printed letter on {same} items"
+    wrong = f", {pair['shared_wrong']} of them {terms.wrong}" if pair["shared_wrong"] else ""
     run = f"; {pair['longest_run']} in one run" if pair["kind"] == "run" else ""
-    return f"Same answer on {same} items{wrong}{run}"
+    return f"Same {what} on {same} items{wrong}{run}"
 
 
 def unit(found: Findings) -> str:
@@ -145,8 +151,21 @@ def reach(found: Findings) -> list[str]:
     """What could have been missed, in answers. Of several versions, the least sensitive speaks."""
     exams, rows = found.course.exams, found.sensitivity
     whole = rows.filter(pl.col("exam").is_null())
-    items = sum(map(items_each, exams))
-    least = least_sensitive(whole, "placement")
+    if whole.height or len(exams) == 1:
+        return _missed(whole, sum(map(items_each, exams)))
+    # Where nothing adds up over a course, each exam speaks for itself.
+    sentences = [
+        f"In {exam.name}: {sentence}"
+        for exam in exams[:_MOST_EXAMS_TOLD]
+        for sentence in _missed(rows.filter(exam=exam.name), items_each(exam))
+    ]
+    if (more := len(exams) - _MOST_EXAMS_TOLD) > 0:
+        sentences.append(f"For the other {counted(more, 'exam')}, see the report's “Exam by exam”.")
+    return sentences
+
+
+def _missed(sensitivity: pl.DataFrame, items: int) -> list[str]:
+    least = least_sensitive(sensitivity, "placement")
     sentences = []
     for placement, scattered, run in least.rows():
         where = "" if least.height == 1 else f" {_WHERE.get(placement, placement)}"

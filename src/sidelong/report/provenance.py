@@ -5,10 +5,14 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from sidelong.data.course import Course
 from sidelong.data.exam import Source
+from sidelong.readers.course import COURSE_FILE, recipe_text
+
+_NOT_IN_COURSE_FILE = ("index", "decide_by", "model")
 
 
 @dataclass(frozen=True)
@@ -20,7 +24,15 @@ class Provenance:
     options: Mapping[str, object]
     anonymized: bool
     arguments: tuple[str, ...] = ()  # after the files
-    course_file: str | None = None  # it stands for all the files and options
+    course_file: str | None = None  # it stands for the files and for most options
+
+    def of_course(self, course: Course) -> Provenance:
+        """Several exams or files are repeated by the course file that is saved, or not at all."""
+        if len(course.exams) == 1 and sum(each.role == "responses" for each in self.sources) < 2:
+            return self
+        if recipe_text(course.recipe, Path()) is None:
+            return replace(self, subcommand=None)
+        return replace(self, course_file=COURSE_FILE)
 
     def without(self, *, key: bool, questions: bool) -> Provenance:
         """A key that was typed out stands among the options, and so may the text of questions."""
@@ -38,20 +50,21 @@ class Provenance:
 
     @property
     def command(self) -> str | None:
-        """The command line, without folders. None if the answers did not come from a file."""
+        """The command line, without folders. None if no command line would repeat the run."""
         by_role: dict[str, list[str]] = {}
         for each in self.inputs:
             by_role.setdefault(each["role"].replace(" ", "_"), []).append(each["file"])
         if self.subcommand is None or not (answers := by_role.pop("responses", None)):
             return None
+        options = {**self.options, "anonymize": self.anonymized}
         if self.course_file:
-            return shlex.join(["sidelong", self.subcommand, self.course_file, *self.arguments])
+            answers = [self.course_file]
+            by_role = {role: by_role[role] for role in _NOT_IN_COURSE_FILE if role in by_role}
+            options = {name: options.get(name) for name in _NOT_IN_COURSE_FILE}
         line = ["sidelong", self.subcommand, *answers, *self.arguments]
         for role, names in by_role.items():
-            # In a course, the files that belong to one exam each are found by their names.
-            for name in names if len(answers) == 1 or len(names) == 1 else ():
+            for name in names:
                 line += [f"--{role.replace('_', '-')}", name]
-        options = {**self.options, "anonymize": self.anonymized}
         for name, value in options.items():
             if value is not None and value is not False and value != ():
                 line += [f"--{name.replace('_', '-')}", *_argument(value)]

@@ -42,7 +42,8 @@ def pair_table(found: Findings, paged: Container[int] = (), most: int = MOST_ROW
     """Flagged pairs. Those whose numbers are in `paged` link to their pages."""
     names = dict(overview.flagged_people(found)["id", "name"].rows())
     columns = {"Pair": "open", "One sheet": "id", "The other": "id", "Same": "number minor"}
-    columns |= {"Same wrong": "number minor", "The pair alone": "", "Its group": "minor"}
+    wrong = f"Same {words.terms(found.course.exams).wrong}"
+    columns |= {wrong: "number minor", "The pair alone": "", "Its group": "minor"}
     rows: list[Sequence[Cell]] = []
     for pair in most_telling(found, most).sort("number").rows(named=True):
         number, placement, expected = pair["number"], pair["placement"], pair["expected_matches"]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Sequence
-from functools import cache
+from functools import cache, cached_property
 from itertools import compress
 from typing import NamedTuple
 
@@ -127,11 +127,22 @@ class VersionSheets:
                 line = int(booklets.item_position[booklets.of_person[person], item])
             if booklets is not None and booklets.option_position is not None:
                 positions = booklets.option_position[booklets.of_person[person], item]
-                letters = [sorted(letters)[at % len(letters)] for at in positions[: len(letters)]]
+                letters = [self._bubbles.get(at, "?") for at in positions[: len(letters)].tolist()]
             mark = int(exam.answers[person, item])
             right = [] if exam.key is None else list(compress(letters, exam.key[item]))
             lines[line] = letters[mark] if mark >= 0 else None, right
         return lines
+
+    @cached_property
+    def _bubbles(self) -> dict[int, str]:
+        """Each position's label. One item's options may lack those that nobody chose."""
+        booklets = self.exam.booklets
+        assert booklets is not None and booklets.option_position is not None
+        width = int(booklets.option_position.max()) + 1
+        labels = sorted({label for options in self.exam.options for label in options})
+        if len(labels) != width:
+            labels = [chr(ord("A") + at) for at in range(width)]
+        return dict(enumerate(labels))
 
     def _order(self, person: int) -> Sequence[int]:
         if (booklets := self.exam.booklets) is None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -26,7 +26,7 @@ from sidelong.report.sheets import (
     runs_of_matches,
 )
 
-PRINTED, LATER_ATTEMPT = "printed letters", "later attempt"
+PRINTED, LATER_ATTEMPT, COURSE = "printed letters", "later attempt", "course"
 _LONG_RUN, _SHORTEST_MARKED_RUN = 10, 5
 _GRID_LABEL, _GRID_ITEM, _LONGEST_TEXT = 3, 5, 220  # characters
 _NO_ANSWER = {None: "-", "double mark": "*", "not shown": "/"}
@@ -230,22 +230,65 @@ def expected_matches(case: Case, pairs: list[SideBySide]) -> float | None:
 
 
 def pair_sheets(case: Case) -> list[SideBySide]:
-    """The case's two people, in each exam that both sat."""
-    if len(case.ids) != 2 or (case.link and case.link.kind == LATER_ATTEMPT):
+    """The sheets behind the pair's chance: those of the course's test, or of the deciding exam."""
+    link = case.link
+    if len(case.ids) != 2 or (link and link.kind == LATER_ATTEMPT):
         return []
+    if link is None or link.rests_on == COURSE:
+        return compared_sheets(case)
+    weighed, counts = _weighed(case), (link.matches, link.both_answered)
+    shown = [
+        _side_by_side(case, *two, by_letters=link.rests_on == PRINTED) for two in _sittings(case)
+    ]
+    # A verdict does not name its exam, but has that exam's counts.
+    deciding = [each for each in shown if (each.matches, each.compared) == counts]
+    deciding.sort(key=lambda each: weighed.get(each.exam.name, {}).get("log10_p", 0))
+    return deciding[:1] or shown
+
+
+def compared_sheets(case: Case) -> list[SideBySide]:
+    """The case's two people in each exam that compared them, in the way that it did."""
+    if weighed := _weighed(case):
+        return [
+            _side_by_side(case, *two, by_letters=row["by_letters"])
+            for two in _sittings(case)
+            if (row := weighed.get(two[0].exam.name))
+        ]
+    by_letters = case.link is not None and case.link.rests_on == PRINTED
+    return [_side_by_side(case, *two, by_letters=by_letters) for two in _sittings(case)]
+
+
+def _sittings(case: Case) -> list[tuple[Sheet, Sheet]]:
+    """The two's sheets of each exam that both sat. Teamwork never stands beside a verdict."""
     firsts, seconds = map(case.records.sheets_of, case.ids)
-    shown = []
-    as_printed = case.link is not None and case.link.rests_on == PRINTED
-    for number in sorted(firsts.keys() & seconds.keys()):
-        first, second = firsts[number], seconds[number]
-        printed = first.sheets is not second.sheets or as_printed
-        if printed:
-            answers = _as_printed(case, first, second)
-        else:
-            answers = first.sheets.side_by_side(first.place, second.place)
-            answers = [each for each in answers if not each.first == each.second == "not shown"]
-        shown.append(SideBySide(case, first.exam, answers, (first, second), printed))
-    return shown
+    both = [(firsts[number], seconds[number]) for number in sorted(firsts.keys() & seconds.keys())]
+    return [(a, b) for a, b in both if not (case.link and _one_team(a.exam, [a.row, b.row]))]
+
+
+def _one_team(exam: Exam, rows: Iterable[int]) -> bool:
+    teams = set() if exam.teams is None else {exam.teams[row] for row in rows}
+    return len(teams) == 1 and min(teams) >= 0
+
+
+def _weighed(case: Case) -> dict[str | None, dict[str, Any]]:
+    return {row["exam"]: row for row in _rows_of_pair(case, "pair_exams")}
+
+
+def _rows_of_pair(case: Case, table: str) -> list[dict[str, Any]]:
+    if table not in case.tables:
+        return []
+    both = pl.col("id_a").is_in(case.ids) & pl.col("id_b").is_in(case.ids)
+    return case.tables[table].filter(both).rows(named=True)
+
+
+def _side_by_side(case: Case, first: Sheet, second: Sheet, *, by_letters: bool) -> SideBySide:
+    printed = by_letters or first.sheets is not second.sheets
+    if printed:
+        answers = _as_printed(case, first, second)
+    else:
+        answers = first.sheets.side_by_side(first.place, second.place)
+        answers = [each for each in answers if not each.first == each.second == "not shown"]
+    return SideBySide(case, first.exam, answers, (first, second), printed)
 
 
 def _as_printed(case: Case, first: Sheet, second: Sheet) -> list[Answers]:
@@ -266,11 +309,8 @@ def _as_printed(case: Case, first: Sheet, second: Sheet) -> list[Answers]:
 
 
 def _slips(case: Case, exam: str | None) -> list[dict[str, Any]]:
-    if "printed_letters" not in case.tables:
-        return []
-    both = pl.col("id_a").is_in(case.ids) & pl.col("id_b").is_in(case.ids)
-    table = case.tables["printed_letters"].filter(both, pl.col("exam").eq_missing(exam))
-    return table.drop_nulls("out_from_line").rows(named=True)
+    rows = _rows_of_pair(case, "printed_letters")
+    return [row for row in rows if row["exam"] == exam and row["out_from_line"] is not None]
 
 
 def group_sheets(case: Case, shared: pl.DataFrame) -> Iterator[SideBySide]:
@@ -283,7 +323,10 @@ def group_sheets(case: Case, shared: pl.DataFrame) -> Iterator[SideBySide]:
     assert case.group is not None
     records = case.records
     own = records.sheets_of(case.subjects[0]) if len(case.subjects) == 1 else None
+    ids = case.group["id"].to_list()
     for number, exam in enumerate(case.course.exams):
+        if exam.teams is not None and _one_team(exam, records.rows(number, ids)):
+            continue
         for sheets, members in records.members(number, case.group):
             sheet = own and own.get(number)
             if own is not None and (not sheet or sheet.sheets is not sheets):

@@ -2,8 +2,11 @@
 
 import math
 from bisect import bisect_left
+from collections.abc import Iterable
 from datetime import date
+from typing import NamedTuple
 
+from sidelong.data.exam import Exam
 from sidelong.wording.counting import people
 
 # Only measurement on real exams supports the test's tail, and it does not reach further.
@@ -35,6 +38,30 @@ _PLACEMENTS = {
     "same time": "sat the exam at the same time",
     "same group": "were in the same room or group",
 }
+
+
+class Terms(NamedTuple):
+    """What the cells of a sheet are called: options that were chosen, or marks that were earned."""
+
+    answer: str
+    answers: str
+    wrong: str
+    wrong_answer: str
+    wrong_answers: str
+
+    def count_wrong(self, count: int) -> str:
+        return f"{count:,} {self.wrong_answer if count == 1 else self.wrong_answers}"
+
+
+_ANSWERS = Terms("answer", "answers", "wrong", "wrong answer", "wrong answers")
+_MARKS = Terms("mark", "marks", "below full marks", "mark below full", "marks below full")
+
+
+def terms(exams: Iterable[Exam]) -> Terms:
+    marks = {exam.marks for exam in exams}
+    if len(marks) > 1:
+        return Terms(*map(" or ".join, zip(_ANSWERS, _MARKS, strict=True)))
+    return _MARKS if any(marks) else _ANSWERS
 
 
 def one_in(chance: float, among: str = "exams") -> str:

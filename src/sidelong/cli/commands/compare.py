@@ -38,6 +38,9 @@ def command(
     seats: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Where people sat, as in screen.")
     ] = None,
+    within_groups: Annotated[
+        bool, typer.Option("--within-groups", help="Search only within groups, as in screen.")
+    ] = False,
     posted: Annotated[
         list[str] | None, typer.Option(metavar="FILE", help="A posted sheet, as in screen.")
     ] = None,
@@ -89,6 +92,7 @@ def command(
             source,
             model,
             group=group,
+            within_groups=within_groups,
             posted=posted or None,
             recoding=recoding.strip().lower(),
             key_first=key_first,
@@ -132,7 +136,8 @@ def _show_pair(result: Any) -> None:
             say(f"Two people like these, working alone, match on about {expected:.0f}.")
         say(f"The longest run of matches is {verdict.longest_run}.")
     else:
-        say(f"Same answer on {result.matches} of the {result.compared} items that both answered.")
+        same = f"{case.terms.answer} on {result.matches} of the {result.compared} items"
+        say(f"Same {same} that both answered.")
     for sentence in grounds.refiled(case):
         say(sentence, style="yellow")
     if result.scores is not None:

@@ -28,6 +28,7 @@ from sidelong.readers.course.recipes import (
     read_recipe,
     with_paths,
 )
+from sidelong.readers.course.repeating import repeating_entry
 from sidelong.readers.course.same_exam import each_once
 from sidelong.readers.seats import with_seats
 from sidelong.readers.teams import with_teams
@@ -72,11 +73,14 @@ def read_course(exams: Any, *, roster: Any = None, **options: Any) -> Course:
     later = {name: common.pop(name) for name in ("seats", "teams") if is_course and name in common}
     if len(recipe["exam"]) == 1:  # what is typed goes before what was found
         recipe["exam"] = [{k: v for k, v in recipe["exam"][0].items() if k not in typed}]
+    for name in typed:
+        if name in common and all(name in each or "read" in each for each in recipe["exam"]):
+            raise SidelongError("course.option_unused", option=name)
     read_each = [_read(entry, common) for entry in recipe["exam"]]
     found = _named([exam for each in read_each for exam in each])
     if len(found) > MOST_EXAMS:
         raise SidelongError("course.too_many", count=len(found), most=MOST_EXAMS)
-    recipe["exam"] = [entry_of(e["read"]) if "read" in e else e for e in recipe["exam"]]
+    recipe["exam"] = [repeating_entry(e["read"]) if "read" in e else e for e in recipe["exam"]]
     course = _joined(found, recipe.get("roster"))
     if "teams" in later:
         course = _with_each(course, "teams", lambda exam: with_teams(exam, later["teams"]))

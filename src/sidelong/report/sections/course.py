@@ -98,9 +98,9 @@ def _by_exam(case: Case) -> Iterator[Block]:
         )
         rows.append(list(cells))
     numbers = (
-        "Same answers",
+        f"Same {case.terms.answers}",
         "Expected",
-        "Same wrong",
+        f"Same {case.terms.wrong}",
         "In this exam alone",
         "Part of the evidence",
     )
