@@ -145,7 +145,7 @@ class Comparison(Result):
         """Write the tables, pair.html and a course's file. The last two options shape the page."""
         result = self.anonymized() if anonymize else self
         page = result.page(hide_key=hide_key, hide_questions=hide_questions)
-        recipe = {} if result.aliases else course_files(result, folder)  # type: ignore[arg-type]
+        recipe = {} if result.aliases else course_files(result.course, result.settings, folder)
         return result._write(folder, {**result._files(), "pair.html": page, **recipe})
 
     @cached_property

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from sidelong.data.course import Course
 from sidelong.data.errors import SidelongError
-from sidelong.decide.findings import Findings
+from sidelong.decide.findings import Settings
 from sidelong.output import Content, check_writable
 from sidelong.readers.course import COURSE_FILE, recipe_text
 
 
-def course_files(found: Findings, folder: Path | str) -> dict[str, Content]:
+def course_files(course: Course, settings: Settings, folder: Path | str) -> dict[str, Content]:
     """Nothing for a single file, nor where the folder has a course file that somebody edited."""
-    course, settings = found.course, found.settings
     if len(course.exams) == 1 and len(course.recipe.get("exam", ())) < 2 and not course.file:
         return {}
     try:

@@ -147,7 +147,7 @@ class Screening(Findings, Result):
         if result.aliases and result is not self:
             asked = [result.aliases.code(id_) for id_ in asked]
         pages = screening_pages(result._casebook(asked), Copy(False, hide_key, hide_questions))
-        recipe = {} if result.aliases else course_files(result, folder)
+        recipe = {} if result.aliases else course_files(result.course, result.settings, folder)
         return result._write(folder, {**pages, **result._files(), **recipe})
 
     def _course(self) -> Course:
