@@ -2,8 +2,8 @@
 
     python benchmarks/decide_by.py [--exams FOLDER] [--classes 200] [--people 15 120] [INDEX ...]
 
-Prints rows of a table in docs/indices.md. The folder, by default $SIDELONG_EXAMS, holds enem2016/,
-sat12/ and negocios/. Classes are drawn at random from those with more than twice as many people.
+Prints Markdown rows. The folder, by default $SIDELONG_EXAMS, holds enem2016/, sat12/ and
+negocios/. Classes are drawn at random from those with more than twice as many people.
 """
 
 import argparse

@@ -17,7 +17,7 @@ def command(
     ] = None,
     table: Annotated[
         list[str] | None,
-        typer.Option(help="false_flags, whole_exams, hazards, catch, seats, leak or ring."),
+        typer.Option(help="Only this table, such as false_flags or catch; see docs/validation.md."),
     ] = None,
     effort: Annotated[float, typer.Option(help="A factor on the number of trials.")] = 1.0,
     seed: Annotated[int, typer.Option(help="The same seed gives the same results.")] = 0,
