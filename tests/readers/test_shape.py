@@ -147,7 +147,9 @@ def test_one_other_key_on_paper_makes_no_version(save):
         row[2] = "ABCD"[("ABCD".index(row[2]) + 1) % 4]
     exam = read(save(rows))
     assert (exam.version, exam.items[:3]) == (None, ("Q1 (1)", "Q1 (2)", "Q2"))
-    assert exam.scores.tolist() == [sum(map(str.__eq__, r[1::2], r[2::2])) for r in rows[1:]]
+    assert exam.scores.tolist() == [
+        sum(map(str.__eq__, r[1::2], r[2::2], strict=True)) for r in rows[1:]
+    ]
 
 
 @pytest.mark.parametrize("foreign", [False, True])
@@ -206,7 +208,12 @@ def test_a_scanner_in_another_language_loses_no_sheet(save):
 
 def test_total_and_date_of_a_form_are_no_items(save):
     rows = [
-        ["2026/03/03 9:00:10", f"{p}@x", f"{STUDENTS.scores[p]} / 12", *map(text, range(12), row)]
+        [
+            "2026/03/03 9:00:10",
+            f"{p}@x",
+            f"{STUDENTS.scores[p]} / 12",
+            *map(text, range(12), row, strict=True),
+        ]
         for p, row in STUDENTS.sheets
     ]
     exam = read(save([["Sygnatura", "Adres", "Wynik", *map(stem, range(12))], *rows]))

@@ -63,7 +63,7 @@ def save_with_fault(root, monkeypatch, step, fault, lasting):
             patch.setattr(owner, name, faulty(getattr(owner, name)))
         try:
             save(root, NEW)
-        except (Killed, KeyboardInterrupt, SidelongError):
+        except Killed, KeyboardInterrupt, SidelongError:
             return True
     assert shown(root) == NEW
     return next(taken) > step

@@ -9,7 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,9 +20,6 @@ from sidelong.data.errors import SidelongError
 if TYPE_CHECKING:
     from sidelong.compute.cluster import Cluster
 
-Shared = TypeVar("Shared")
-Task = TypeVar("Task")
-Outcome = TypeVar("Outcome")
 
 # Called with a stage's name, the work done and the work in all.
 Progress = Callable[[str, int, int], None]
@@ -83,7 +80,7 @@ class Scheduler:
         if not (self.client is None or hasattr(self.client, "submit")):
             raise SidelongError("compute.client", given=self.client)
 
-    def map(
+    def map[Shared, Task, Outcome](
         self,
         work: Callable[[Shared, Task], Outcome],
         shared: Shared,

@@ -100,7 +100,7 @@ def _on_floats(symbols: list[Any], instruction: Callable[..., Any]) -> None:
                 return value
             return _repeated(builder, _FLOATS, context.cast(builder, value, kind, types.float32))
 
-        return instruction(builder, *map(spread, values, signature.args))
+        return instruction(builder, *map(spread, values, signature.args, strict=True))
 
     for symbol in symbols:
         type_callable(symbol)(lambda _: result)

@@ -142,4 +142,5 @@ class Pruner:
 
 def _are_common(sizes: Rows) -> Mask:
     """Which booklets, of these sizes among some sources, get a sieve of their own."""
-    return sizes >= min(max(_FEWEST_FOR_RUNS, _LEAST_SHARE_FOR_RUNS * sizes.sum()), sizes.sum())
+    total = int(sizes.sum())
+    return sizes >= min(max(_FEWEST_FOR_RUNS, _LEAST_SHARE_FOR_RUNS * total), total)

@@ -129,7 +129,7 @@ def _with_later_sheets(baseline: Baseline, context: Context) -> Baseline:
     fit, model, first = baseline.fit, baseline.model, len(baseline.ratio.rarity)
     exam = baseline.paper.exam
     # The same options must have the same numbers, also where only the commonest are kept.
-    numbers = np.full((exam.n_items, max(exam.option_counts.max(), 2)), BLANK, dtype=np.int8)
+    numbers = np.full((exam.n_items, exam.option_counts.max(initial=2)), BLANK, dtype=np.int8)
     np.put_along_axis(numbers, fit.options.numbers, np.arange(fit.options.key.shape[1]), axis=1)
     answers = numbers[np.arange(exam.n_items), exam.answers.clip(0)]
     sheets: Sheets = sheets_of(exam)[0]._replace(

@@ -79,7 +79,7 @@ def e_step(
     blocks = Scheduler(threads).map(expect, answers, range(0, len(answers), _BLOCK), "Fitting")
     total = next(blocks)
     for part in blocks:
-        total = Expected._make(map(add, total, part))
+        total = Expected._make(map(add, total, part, strict=True))
     return total
 
 

@@ -113,7 +113,7 @@ def _replace(
     finally:
         try:
             switch.settle(places)
-        except (KeyboardInterrupt, OSError):
+        except KeyboardInterrupt, OSError:
             switch.settle(places)
             raise
 
@@ -148,7 +148,7 @@ def _read_manifest(folder: Path) -> dict[str, dict[str, str]]:
     try:
         sets = dict(json.loads((folder / MANIFEST).read_bytes()))
         return {kind: dict(files) for kind, files in sets.items()}
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         return {}
 
 

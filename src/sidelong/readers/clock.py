@@ -129,7 +129,7 @@ def _date(text: str, months: dict[str, int], order: str) -> date | None:
                 day, month = month, day
         buddhist_era = 543 * (year > 2400)
         found = date(year + 2000 * (year < 100) - buddhist_era, month, day)
-    except (ValueError, IndexError, OverflowError):
+    except ValueError, IndexError, OverflowError:
         return None
     return found if found.year >= 1900 else None
 

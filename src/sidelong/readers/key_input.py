@@ -88,7 +88,7 @@ def _from_json(file: File, request: Request) -> Key:
         return _from_mapping(dict(zip(names, map(str, options["answers_in_order"]), strict=True)))
     except SidelongError:
         raise
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise SidelongError("key.bad_json", file=file.path) from None
 
 

@@ -108,7 +108,7 @@ def in_options(cells: Sequence[Coded], exam: Exam) -> NDArray[np.int8]:
         index = {label: n for n, label in enumerate(options)} | {"": BLANK, UNSEEN: NOT_SHOWN}
         return answers.each(lambda label: index.get(label, DOUBLE_MARK), np.int8)
 
-    return np.column_stack(list(map(column, cells, exam.options)))
+    return np.column_stack(list(map(column, cells, exam.options, strict=True)))
 
 
 def _has_digit_runs(sheets: RawSheets) -> bool:

@@ -2,20 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 import polars as pl
 
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
-
-def in_threads(work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
+def in_threads[Task, Result](work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
         return list(pool.map(work, tasks))
 
 
-def in_background(work: Callable[[], Result]) -> Future[Result]:
+def in_background[Result](work: Callable[[], Result]) -> Future[Result]:
     pool = ThreadPoolExecutor(1)
     result = pool.submit(work)
     pool.shutdown(wait=False)

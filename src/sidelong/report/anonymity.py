@@ -13,7 +13,7 @@ from dataclasses import fields, is_dataclass, replace
 from enum import Enum
 from functools import cache
 from pathlib import Path, PurePath
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -25,8 +25,6 @@ from sidelong.models import Model
 from sidelong.report.codes import Codes
 from sidelong.statistics.pairs import INDICES
 from sidelong.wording import catalogue
-
-Value = TypeVar("Value")
 
 _SIDES, _NAME = re.compile("(.+)_a"), re.compile("[a-z0-9_]+")
 _POSITIONS = re.compile(r"(^|_)(rows?|lines?)(_|$)")  # in the file, where they point to a person
@@ -74,7 +72,7 @@ class Aliases:
         )
         return coded.set(ids.is_null(), None)
 
-    def hide(self, value: Value) -> Value:
+    def hide[Value](self, value: Value) -> Value:
         """The safe form of anything that a result holds."""
         return self._hide(value)
 

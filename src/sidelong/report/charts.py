@@ -107,7 +107,7 @@ def strength_chart(strengths: pl.DataFrame, unexpected: float) -> Figure:
 
 def score_chart(scores: pl.Series, items: int) -> Figure:
     counts = np.bincount(scores.to_numpy(), minlength=items + 1)
-    plot = Plot((460, 230), (-0.5, items + 0.5), (0, counts.max()), (50, 30, 16, 46))
+    plot = Plot((460, 230), (-0.5, items + 0.5), (0, int(counts.max())), (50, 30, 16, 46))
     plot.y_axis(round_ticks(int(counts.max()), 4), "People")
     plot.bars(counts, CALM)
     plot.x_axis(round_ticks(items, 8), "Right answers")
@@ -116,7 +116,7 @@ def score_chart(scores: pl.Series, items: int) -> Figure:
 
 def crowd_chart(counts: Counts, partner: int, most: int, measure: str) -> Figure:
     """How many people share each number of answers with somebody, and where the partner stands."""
-    plot = Plot((400, 124), (-0.5, most + 0.5), (0, max(counts.max(), 1)), (10, 24, 12, 44))
+    plot = Plot((400, 124), (-0.5, most + 0.5), (0, int(counts.max(initial=1))), (10, 24, 12, 44))
     plot.bars(counts, PALE)
     plot.x_axis(round_ticks(most, 7), measure)
     x = plot.x(partner)

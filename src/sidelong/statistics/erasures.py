@@ -8,7 +8,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from sidelong.data.exam import BLANK, Exam
 from sidelong.models import Model, ml_abilities
@@ -53,7 +53,7 @@ class Erasures:
             options = model.take_items([item]).probabilities(abilities[some])[:, 0]
             chances[some] = options @ accepted[item]
 
-        def summed(values: ArrayLike) -> Floats:
+        def summed(values: np.ndarray) -> Floats:
             return np.bincount(people, values, exam.n_people).astype(np.float64)
 
         changed = np.bincount(people, minlength=exam.n_people)

@@ -102,7 +102,8 @@ def _of_times(exam: Exam, settings: PersonSettings, scheduler: Scheduler) -> dic
 
     def statistics(_: None, rows: slice) -> dict[str, np.ndarray]:
         count = timed[rows].sum(axis=1)
-        values = {"speed": timing.speeds(logs[rows]), **time_misfit(timing, logs[rows])}
+        values: dict[str, np.ndarray] = {"speed": timing.speeds(logs[rows])}
+        values |= time_misfit(timing, logs[rows])
         values["rapid_guesses"] = rapid[rows]
         values["time_effort"] = 1 - rapid[rows] / np.where(count, count, np.nan)
         if settings.change_points:

@@ -91,7 +91,7 @@ def _likely_blocks(answers: np.ndarray, room: Rows, options: int) -> tuple[np.nd
     return sheets, promise, windows
 
 
-def _most(holders: np.ndarray, people: np.ndarray) -> Mask:
+def _most(holders: np.ndarray | np.integer, people: np.ndarray | np.integer) -> Mask | np.bool_:
     return (holders >= FEWEST_HOLDERS) & (2 * holders >= people)
 
 

@@ -70,5 +70,5 @@ def _measures(exam: Exam, rows: Rows, screens: Screens, timing: Lognormal, rapid
     ratio, after, shift = speed_change(timing, logs, screens.order(exam, rows))
     # In items, as the reader counts them.
     sizes = np.bincount(screens.of_item)[screens.order(exam, rows)]
-    after = (sizes * (np.arange(sizes.shape[1]) < after[:, None])).sum(axis=1)
-    return np.array([timed, *speeds, uneven * np.sqrt(4.5 * freedom), ratio, after, shift])
+    items = (sizes * (np.arange(sizes.shape[1]) < after[:, None])).sum(axis=1)
+    return np.array([timed, *speeds, uneven * np.sqrt(4.5 * freedom), ratio, items, shift])

@@ -145,8 +145,8 @@ def _with_off_scale(on_scale: Floats, chances: Floats, options: Options) -> Floa
     ablest = chances[..., _ABLEST]
     states = [offered / offered.sum(axis=1, keepdims=True)]
     for known in (key, np.zeros_like(key)):
-        mastered = completed_key(known, ablest) * ablest
-        mastered = mastered / mastered.sum(axis=1, keepdims=True)
+        on_key = completed_key(known, ablest) * ablest
+        mastered = on_key / on_key.sum(axis=1, keepdims=True)
         states += [degree * mastered + (1 - degree) * ablest for degree in ANSWERING.mastery]
     table = np.concatenate([on_scale, np.stack(states, axis=2)], axis=2)
     return np.ascontiguousarray(np.maximum(table, _RAREST_ANSWER) * offered[..., None], np.float32)

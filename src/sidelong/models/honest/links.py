@@ -133,8 +133,8 @@ def _log_odds(log_factors: Floats) -> Floats:
     """Of each parent and strength against none. A parent is the item before, a near one or any."""
     distance = np.arange(1, log_factors.shape[1] + 1)
     possible = np.isfinite(log_factors)
-    priors = [possible & (distance <= most)[:, None] for most in (1, LINKS.near, np.inf)]
-    priors = [each / np.maximum(each.sum(axis=(1, 2), keepdims=True), 1) for each in priors]
+    ranges = [possible & (distance <= most)[:, None] for most in (1, LINKS.near, np.inf)]
+    priors = [each / np.maximum(each.sum(axis=(1, 2), keepdims=True), 1) for each in ranges]
     top = np.maximum(log_factors.max(axis=(1, 2), keepdims=True), 0)
     by_range = np.array(priors) * np.exp(log_factors - top)
     fits = np.vstack([np.exp(-top).ravel(), by_range.sum(axis=(2, 3))])

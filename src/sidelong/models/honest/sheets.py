@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from os.path import commonprefix
+from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -120,10 +121,16 @@ def _letters(labels: tuple[str, ...]) -> list[str]:
         return ["every box" if each is fullest else ";".join(each) for each in boxes]
     if len(labels) < 2 or min(map(len, labels)) < 4:
         return list(labels)
-    start, end = len(commonprefix(labels)), len(commonprefix([label[::-1] for label in labels]))
+    start, end = _shared_start(labels), _shared_start([label[::-1] for label in labels])
     rest = [label[start : len(label) - end] for label in labels]
     if all(len(each) == 1 for each in rest):
         return rest
     common = set.intersection(*(set(label.split()) for label in labels))
     words = [" ".join(word for word in label.split() if word not in common) for label in labels]
     return words if len(set(words)) == len(labels) else list(labels)
+
+
+def _shared_start(labels: Sequence[str]) -> int:
+    """How many characters all of them begin with."""
+    columns = zip(*labels, strict=False)
+    return len(list(takewhile(lambda column: len(set(column)) == 1, columns)))

@@ -170,7 +170,7 @@ class File:
             if vet:
                 vet(tuple(frame.collect_schema()), lambda: frame.select(pl.len()).collect().item())
             table = table_of(frame, str(self.path))
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+        except pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError:
             raise SidelongError("tables.bad_parquet", file=self.path) from None
         return without_empties(table)
 

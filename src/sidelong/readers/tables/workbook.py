@@ -69,7 +69,7 @@ def _load(path: Path, data: bytes) -> dict[str, list[list[Any]]]:
             )
             for title in book.sheet_names
         }
-    except (SidelongError, KeyboardInterrupt):
+    except SidelongError, KeyboardInterrupt:
         raise
     # A damaged workbook can make calamine panic, which is no Exception.
     except BaseException as error:

@@ -32,7 +32,7 @@ def _sittings(case: Case) -> Iterator[Block]:
                 continue
             moments = exam.sittings.select("started", "submitted").row(sheets[number].row)
             if any(moments):
-                gaps = map(_gap, moments, first or (None, None))
+                gaps = map(_gap, moments, first or (None, None), strict=True)
                 cells = [
                     Cell(f"{moment:%Y-%m-%d %H:%M:%S}", under=gap)
                     if moment and not (case.copy.for_student and not case.names(id_))

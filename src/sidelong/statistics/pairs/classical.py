@@ -62,7 +62,7 @@ class _Items:
     if_wrong: Floats  # (items, options) and of the wrong ones
 
     @classmethod
-    def of(cls, inputs: Inputs) -> "_Items":
+    def of(cls, inputs: Inputs) -> _Items:
         choices, key = inputs.choices, inputs.key
         return cls(
             answers=np.where(key.any(axis=1), inputs.exam.answers, np.int8(-1)),

@@ -54,7 +54,7 @@ class _Groups:
     rights: Rows  # (groups, items)
 
     @classmethod
-    def of(cls, inputs: Inputs) -> "_Groups":
+    def of(cls, inputs: Inputs) -> _Groups:
         sizes = np.bincount(inputs.errors)
         errors = np.flatnonzero(sizes)
         counts = inputs.choices_by_errors[errors]
