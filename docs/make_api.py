@@ -1,6 +1,7 @@
 """Write docs/api.md from the signatures and docstrings of the public names."""
 
 import inspect
+from annotationlib import Format, get_annotations
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ def page() -> str:
     lines = [HEAD, "| Function | Returns | Purpose |", "|---|---|---|"]
     for name, each in public.items():
         if inspect.isfunction(each):
-            returns = str(inspect.signature(each).return_annotation).replace("|", "or")
+            returns = get_annotations(each, format=Format.STRING)["return"].replace("|", "or")
             lines.append(f"| `{name}({_parameters(each)})` | `{returns}` | {_purpose(each)} |")
     lines += ["", "| Class | Purpose |", "|---|---|"]
     for name, each in public.items():

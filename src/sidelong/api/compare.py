@@ -1,7 +1,5 @@
 """One suspected pair, under the default test and every published index."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """The result of comparing one suspected pair."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The course file that a screening writes, so that it can be repeated."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from sidelong.data.course import Course

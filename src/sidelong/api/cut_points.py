@@ -1,7 +1,5 @@
 """Cut points from labelled scores, the user's own or simulated from their exam."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, fields, replace
 from typing import Any
 

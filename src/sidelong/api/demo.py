@@ -1,7 +1,5 @@
 """A simulated class and a course with planted copying, as files to copy and as a screening."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from pathlib import Path
 

@@ -1,11 +1,9 @@
 """Reading what `screen` is given besides the exams: posted sheets and suspect items."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -14,9 +12,7 @@ from sidelong.data.errors import SidelongError
 from sidelong.evidence.context import Extras
 from sidelong.readers.posted import read_posted
 from sidelong.readers.suspect_items import find_suspect_items
-
-if TYPE_CHECKING:
-    from sidelong.models import Model
+lazy from sidelong.models import Model
 
 _LONGEST_ANSWER = 4  # in a list, longer text is a file's name or a whole sheet
 

@@ -1,7 +1,5 @@
 """Who did far better on suspect items, or in a suspect sitting, than on the rest."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any, TypedDict, Unpack
 

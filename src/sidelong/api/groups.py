@@ -1,7 +1,5 @@
 """The published methods for groups: clusters of similar sheets, unusual centres and sources."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

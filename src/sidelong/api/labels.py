@@ -1,7 +1,5 @@
 """The `group` argument, which names a column or gives one label a person."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Person fit for everybody who sat an exam."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any, TypedDict, Unpack
 

@@ -1,7 +1,5 @@
 """The shape that every result shares: tables, notes, figures, anonymising and saving."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path

@@ -1,12 +1,10 @@
 """The result of a screening: its tables, figures and files."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
 
@@ -28,9 +26,12 @@ from sidelong.report.roll import Entry
 from sidelong.report.summary import summary_of
 from sidelong.report.svg import Figure
 from sidelong.report.workbook import workbook
-
-if TYPE_CHECKING:
-    from sidelong.report.casebook import Casebook
+lazy from sidelong.report.casebook import Casebook, alone
+lazy from sidelong.report.screening_page import (
+    report_alone,
+    screening_notebook_view,
+    screening_pages,
+)
 
 KIND = "screening"
 TABLES = ("pairs", "people", "items", "groups", "centres")
@@ -57,8 +58,6 @@ class Screening(Findings, Result):
         return f"<Screening of {overview.scope(self)}. {overview.headline(self)}>"
 
     def _repr_html_(self) -> str:
-        from sidelong.report.screening_page import screening_notebook_view
-
         return screening_notebook_view(self)
 
     @property
@@ -93,8 +92,6 @@ class Screening(Findings, Result):
 
     def report(self) -> str:
         """The report as one HTML page, with the look-up and the staff's case files inside."""
-        from sidelong.report.screening_page import report_alone
-
         return report_alone(self._casebook())
 
     def case_file(
@@ -110,15 +107,11 @@ class Screening(Findings, Result):
         The copy `for_student` names nobody else. `hide_key` also hides the answers, which would
         give it away; `hide_questions` hides the text of questions and options.
         """
-        from sidelong.report.casebook import alone
-
         copy = Copy(for_student, hide_key, hide_questions)
         return alone(self._casebook().person(self._flagged(person), copy))
 
     def group_file(self, group: int) -> str:
         """The staff's case file of the group with this number in `groups`, as one HTML page."""
-        from sidelong.report.casebook import alone
-
         if group not in self.groups["group"].to_list():
             raise SidelongError("cases.no_such_group", given=group)
         return alone(self._casebook().group(group, Copy()))
@@ -140,8 +133,6 @@ class Screening(Findings, Result):
         hide_key, hide_questions : as in `case_file`, for the students' copies and pairs' pages.
         cases : flagged people whose case files are wanted even among very many.
         """
-        from sidelong.report.screening_page import screening_pages
-
         asked = [self._flagged(each) for each in ([cases] if isinstance(cases, str) else cases)]
         result = self.anonymized() if anonymize else self
         if result.aliases and result is not self:
@@ -165,8 +156,6 @@ class Screening(Findings, Result):
         return super()._files() | {"results.xlsx": book}
 
     def _casebook(self, asked: Iterable[str] = ()) -> Casebook:
-        from sidelong.report.casebook import Casebook
-
         return Casebook(self, self.model, self._provenance, tuple(asked))
 
     def _flagged(self, person: str | int) -> str:

@@ -1,7 +1,5 @@
 """Where a result and its codes go, and whether they can."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryFile

@@ -1,11 +1,9 @@
 """The main job: test every pair of an exam or of a course."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from sidelong.api.results import Screening
 from sidelong.compute.blocks import Progress, Scheduler
@@ -20,9 +18,9 @@ from sidelong.engine.search import BLOCK_SIZE, Engine
 from sidelong.evidence.context import Extras
 from sidelong.readers.course import listed_by_exam, read_course, seated, with_given
 from sidelong.statistics.pairs import find_index, find_indices
-
-if TYPE_CHECKING:
-    from sidelong.models import Model
+lazy from sidelong.api.extras import with_extras
+lazy from sidelong.models import Model
+lazy from sidelong.models.choosing import choice_for_versions, model_for
 
 
 class _Unstated(float):
@@ -107,8 +105,6 @@ def _with_model(
     course: Course, model: Model | Path | str | None, settings: Settings
 ) -> tuple[Course, Model | str | None]:
     if isinstance(model, Path | str):
-        from sidelong.models.choosing import choice_for_versions, model_for
-
         exam = course.exams[0]
         model = choice_for_versions(exam, model)
         model = model_for(exam, model) if exam.version is None else model
@@ -130,8 +126,6 @@ def given_extras(
             course = replace(course, recipe=with_given(course, option, value))
     if all(value is None for value in given.values()):
         return course, Extras(model)
-    from sidelong.api.extras import with_extras
-
     return with_extras(course, model, **given)
 
 

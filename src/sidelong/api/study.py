@@ -1,7 +1,5 @@
 """Rerunning the simulation studies of the two founding papers."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass

@@ -1,7 +1,5 @@
 """Checking the promise and the catch, on simulated exams and on your own."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from pathlib import Path
 

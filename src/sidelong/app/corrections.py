@@ -1,7 +1,5 @@
 """What a control on the page does to the options with which a file is read."""
 
-from __future__ import annotations
-
 import os
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """Results as zip files."""
 
-from __future__ import annotations
-
 import shutil
 from collections.abc import Mapping
 from pathlib import Path

@@ -1,7 +1,5 @@
 """What the page says when work fails."""
 
-from __future__ import annotations
-
 import logging
 
 from sidelong.data.errors import SidelongError

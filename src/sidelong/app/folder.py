@@ -1,7 +1,5 @@
 """The private temporary folder that holds students' data while the server runs."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import tempfile

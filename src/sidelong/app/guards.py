@@ -1,7 +1,5 @@
 """Who may talk to the server, and what the browser may do with its answers."""
 
-from __future__ import annotations
-
 import secrets
 from dataclasses import dataclass, field
 

@@ -1,7 +1,5 @@
 """A first guess at what a dropped file is. The page shows it, and the user may change it."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Work that goes on between requests, with progress and a way to cancel."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """From the page's files and settings to a course file, and what reading it gives."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace

@@ -3,8 +3,6 @@
 People are named in the body of a request, never in its address, which a browser remembers.
 """
 
-from __future__ import annotations
-
 from io import BytesIO
 from typing import Any
 

@@ -1,7 +1,5 @@
 """A finished screening, and what screening the same answers again does to the promise."""
 
-from __future__ import annotations
-
 import shutil
 import tempfile
 from dataclasses import dataclass, field, replace

@@ -3,8 +3,6 @@
 Each request changes one thing, so that a tab which is behind undoes nothing done in another.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 from flask import Blueprint, abort, redirect, render_template, request, url_for

@@ -1,7 +1,5 @@
 """What the first page says of an exam, and what it offers for a file."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

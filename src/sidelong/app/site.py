@@ -1,7 +1,5 @@
 """The Flask application: guards first, then the views, one request at a time."""
 
-from __future__ import annotations
-
 from importlib.resources import files
 from typing import Any
 

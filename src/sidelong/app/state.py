@@ -1,7 +1,5 @@
 """All that one server holds, and the two long jobs that it does."""
 
-from __future__ import annotations
-
 import shutil
 from collections.abc import Callable
 from pathlib import Path

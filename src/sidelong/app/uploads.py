@@ -1,7 +1,5 @@
 """A dropped file: what it is called, what it is, and for which exam."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Collection

@@ -3,13 +3,15 @@
 It has a process of its own, because a thread that compiles would hold up the page.
 """
 
-from __future__ import annotations
-
 import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Event, Thread
+
+lazy from sidelong.api.compare import compare
+lazy from sidelong.api.screen import screen
+lazy from sidelong.simulation import simulate
 
 
 @contextmanager
@@ -34,10 +36,6 @@ def compiling() -> Iterator[Event]:
 
 
 def _use_every_kernel() -> None:
-    from sidelong.api.compare import compare
-    from sidelong.api.screen import screen
-    from sidelong.simulation import simulate
-
     exam = simulate(people=40, items=40, copiers=0.05, copied=1.0, seed=1).exam
     screen(exam, threads=1).report()
     print(flush=True)

@@ -1,7 +1,5 @@
 """Starting, watching and cancelling work, and stopping the server."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from flask import Blueprint, redirect, render_template, request, url_for

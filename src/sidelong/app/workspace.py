@@ -1,7 +1,5 @@
 """The files and settings on the page. They live in the server, so every tab sees the same."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 from dataclasses import dataclass, field

@@ -7,6 +7,9 @@ import typer
 
 from sidelong.cli.terminal import say
 from sidelong.data.notes import Note
+lazy from sidelong.api.saving import mapping_file
+lazy from sidelong.output import other_files
+lazy from sidelong.report.anonymity import without_people
 
 _ON_OPTIONS = ("argument.", "terminal.")  # these errors quote nothing from a file
 
@@ -21,16 +24,11 @@ Anonymize = Annotated[
 
 def safe_error(error: Note) -> Note:
     """The terminal of an anonymised run may be shared too."""
-    from sidelong.report.anonymity import without_people
-
     safe = error if error.code.startswith(_ON_OPTIONS) else without_people(error)
     return error if safe == error else Note("saving.error_hidden", error=safe)
 
 
 def show_mapping(folder: Path, kind: str) -> None:
-    from sidelong.api.saving import mapping_file
-    from sidelong.output import other_files
-
     if others := other_files(folder, kind):
         say(Note("saving.others_in_folder", place=folder, files=others), style="yellow")
     say(f"Who has which code (do not share it): {mapping_file(folder, kind)}")

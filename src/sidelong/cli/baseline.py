@@ -1,19 +1,15 @@
 """The option --baseline, and a --baseline-NAME for each reading option."""
 
-from __future__ import annotations
-
 import functools
 import inspect
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, get_args
+from typing import Annotated, Any, NamedTuple, get_args
 
 import typer
 
 from sidelong.cli.reading import Command, Reader, one_list
 from sidelong.data.errors import SidelongError
-
-if TYPE_CHECKING:
-    from sidelong.data.exam import Exam
+lazy from sidelong.data.exam import Exam
 
 PANEL = "Two sittings"
 

@@ -1,20 +1,17 @@
 """The FILE argument and the reading options of every command that reads an exam."""
 
-from __future__ import annotations
-
 import functools
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from sidelong.data.errors import SidelongError
-
-if TYPE_CHECKING:
-    from sidelong.data.exam import Exam
+lazy from sidelong.data.exam import Exam
+lazy from sidelong.readers import read
 
 Command = Callable[..., None]
 
@@ -56,8 +53,6 @@ class Reader:
     options: dict[str, str | None]
 
     def __call__(self, path: Path | None = None, **overrides: Any) -> Exam:
-        from sidelong.readers import read
-
         return read(path or self.path, **(self.options | overrides))
 
     def given(self) -> list[str]:

@@ -1,7 +1,5 @@
 """A screening in a few lines of the terminal."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import polars as pl

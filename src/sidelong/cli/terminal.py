@@ -1,21 +1,19 @@
 """Printing to the terminal, where users' text is never markup or a control code."""
 
-from __future__ import annotations
-
 import os
 import re
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout, suppress
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import Any, TextIO
 
 from rich.console import Console
+lazy from rich import box, progress
+lazy from rich.table import Column, Table
 
 from sidelong.data.errors import SidelongError
-
-if TYPE_CHECKING:
-    from sidelong.compute.blocks import Progress
+lazy from sidelong.compute.blocks import Progress
 
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _SECONDS_BEFORE_BAR = 1.0
@@ -76,9 +74,6 @@ def watched_output() -> Iterator[None]:
 
 
 def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    from rich import box
-    from rich.table import Column, Table
-
     columns = (Column(_printable(name), overflow="fold") for name in header)
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False)
     for row in rows:
@@ -94,8 +89,6 @@ def show_notes(notes: Iterable[str]) -> None:
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
     """A progress callback that shows a bar, with the time left, once work takes a while."""
-    from rich import progress
-
     console = _console(stderr=True)
     bar = progress.Progress(console=console, transient=True, disable=not console.is_terminal)
     stages: dict[str, progress.TaskID] = {}

@@ -1,7 +1,5 @@
 """Dividing pairs into blocks, and running the blocks on threads or on a Dask cluster."""
 
-from __future__ import annotations
-
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -9,17 +7,14 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sidelong.data.arguments import check_count
 from sidelong.data.errors import SidelongError
-
-if TYPE_CHECKING:
-    from sidelong.compute.cluster import Cluster
-
+lazy from sidelong.compute.cluster import Cluster
 
 # Called with a stage's name, the work done and the work in all.
 Progress = Callable[[str, int, int], None]
@@ -108,8 +103,6 @@ class Scheduler:
 
     @cached_property
     def _cluster(self) -> Cluster:
-        from sidelong.compute.cluster import Cluster
-
         return Cluster(self.client)
 
 

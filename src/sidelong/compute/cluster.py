@@ -4,8 +4,6 @@ Data travels as the result of a task and is never scattered. Dask's memory manag
 copies of scattered data, which is then lost with its last worker; a task is simply run again.
 """
 
-from __future__ import annotations
-
 import pickle
 import warnings
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """The one driver over all pairs. It keeps the strongest, and never holds them all."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 

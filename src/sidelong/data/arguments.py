@@ -1,18 +1,14 @@
 """Checking the plain arguments of public functions. `what` names one in a message."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from math import inf
 from numbers import Integral, Real
-from typing import TYPE_CHECKING
+
+lazy import numpy as np
+lazy from numpy.typing import NDArray
 
 from sidelong.data.errors import SidelongError
 from sidelong.data.notes import Note
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
 
 
 def one_of(what: str, given: object, choices: Collection[str]) -> str:
@@ -48,8 +44,6 @@ def check_positive(what: str, number: float | None) -> None:
 
 
 def as_numbers(what: str, given: object) -> NDArray[np.float64]:
-    import numpy as np
-
     try:
         return np.array(given, dtype=np.float64)
     except (TypeError, ValueError) as error:
@@ -57,8 +51,6 @@ def as_numbers(what: str, given: object) -> NDArray[np.float64]:
 
 
 def as_abilities(given: object, people: int) -> NDArray[np.float64]:
-    import numpy as np
-
     abilities = as_numbers("abilities", given)
     if abilities.shape != (people,) or not np.isfinite(abilities).all():
         raise SidelongError("argument.abilities", count=people)
@@ -67,8 +59,6 @@ def as_abilities(given: object, people: int) -> NDArray[np.float64]:
 
 def seeded(seed: int, *stream: int) -> np.random.Generator:
     """The generator for a user's seed; each `stream` is independent of the others."""
-    import numpy as np
-
     if not isinstance(seed, Integral) or seed < 0:
         raise SidelongError("argument.seed", given=seed)
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=stream))

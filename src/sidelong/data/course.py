@@ -1,7 +1,5 @@
 """Several exams whose people are joined."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The one checked form of an exam. Past the readers, nothing parses or validates."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property

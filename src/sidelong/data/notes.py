@@ -1,7 +1,5 @@
 """What was assumed, left out or could not be seen, as data."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

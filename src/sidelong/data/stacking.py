@@ -1,7 +1,5 @@
 """Putting the sheets of several sittings of one exam below each other."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any

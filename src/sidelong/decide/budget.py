@@ -5,8 +5,6 @@ part among the placements in fixed shares, and within a placement evenly among i
 on people divides its part evenly among them, and one on groups among its searches.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from math import log

@@ -1,7 +1,5 @@
 """Whether agreement gathers where people sat together. Neither result flags anybody."""
 
-from __future__ import annotations
-
 from collections import Counter
 from math import log
 

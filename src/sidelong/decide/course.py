@@ -1,7 +1,5 @@
 """What a course as a whole compared, and how much copying it could show."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from math import log
 from typing import NamedTuple

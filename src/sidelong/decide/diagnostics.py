@@ -1,7 +1,5 @@
 """Whether the model fits an exam, and how much copying the exam could show."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from functools import cache, partial

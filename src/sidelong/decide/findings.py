@@ -1,7 +1,5 @@
 """What a screening is asked, and what it finds."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import polars as pl

@@ -1,7 +1,5 @@
 """Notes on what a screening as a whole assumed or could not show."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import compress
 

@@ -1,7 +1,5 @@
 """From an exam's groups, seats, sittings and teams to the rule for who is compared."""
 
-from __future__ import annotations
-
 import numpy as np
 import polars as pl
 

@@ -1,7 +1,5 @@
 """Dividing a course into papers, each of which gets its own model."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

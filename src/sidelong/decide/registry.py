@@ -1,7 +1,5 @@
 """The kinds of evidence that a screening weighs."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 
 from sidelong.evidence.agreement import Agreement

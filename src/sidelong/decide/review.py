@@ -1,7 +1,5 @@
 """One list of the people who are worth a look, with the reasons. A place on it is no flag."""
 
-from __future__ import annotations
-
 from math import log
 from typing import NamedTuple
 

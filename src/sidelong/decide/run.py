@@ -1,7 +1,5 @@
 """A whole screening: fit, weigh, decide, tabulate."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,9 +1,8 @@
 """Who sat an exam at the same moment: the seating plan of an online quiz."""
 
-from __future__ import annotations
-
 import numpy as np
 import polars as pl
+lazy from scipy.spatial import KDTree
 
 from sidelong.compute.pairs import Rows
 from sidelong.models.honest.sheets import Floats
@@ -22,8 +21,6 @@ def at_the_same_time(sittings: pl.DataFrame) -> tuple[Rows, Rows]:
     rows, moments = _moments(sittings)
     if len(rows) < 2 or _one_sitting(moments[:, 0]):
         return rows[:0], rows[:0]
-    from scipy.spatial import KDTree
-
     most = int(np.clip(len(rows) // 10, _FEWEST_IN_CROWD, _MOST_COMPANIONS))
     # A tree cannot divide equal points, and a deadline makes thousands of them.
     order = np.lexsort(moments.T)

@@ -1,7 +1,5 @@
 """Gathering every sign that the inputs allow, for the review list."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable
 from math import log
@@ -24,6 +22,7 @@ from sidelong.evidence.signs.company import in_company
 from sidelong.evidence.signs.erasing import in_erasures
 from sidelong.evidence.signs.pace import in_times
 from sidelong.evidence.times import notes_on_times
+lazy from sidelong.evidence.signs.suspect import on_suspect_items
 
 _SIGNS = pl.Schema(
     {"person": pl.Int64, "reason": pl.String, "exam": pl.String}
@@ -113,8 +112,6 @@ class _Gathering:
                 self._keep(name, table, papers[0])
 
     def _suspect_items(self, paper: Paper, context: Context) -> None:
-        from sidelong.evidence.signs.suspect import on_suspect_items
-
         suspect = context.extras.suspect_items[paper.number]
         try:
             signs, table = on_suspect_items(

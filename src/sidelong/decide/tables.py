@@ -1,7 +1,5 @@
 """The tables of pairs, groups and people."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from math import log
 

@@ -1,7 +1,5 @@
 """The one place where evidence becomes flags."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from math import log
 from typing import NamedTuple

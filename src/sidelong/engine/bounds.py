@@ -6,8 +6,6 @@ table holds what a few answers add together. Every rounding is upward, so a pair
 level always passes both.
 """
 
-from __future__ import annotations
-
 from math import ceil, exp, log
 from typing import NamedTuple
 

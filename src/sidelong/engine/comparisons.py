@@ -1,7 +1,5 @@
 """The one rule for who is compared with whom, and how near each other they were."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Ruling out nearly all pairs of a block by their bounds, in the way that costs least."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple

@@ -4,8 +4,6 @@ It averages over who copied from whom, and over two kinds of copying: each item 
 chance, or every item of one run. Only items that both people answered count.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Searching for the pairs whose likelihood ratio reaches a level."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise, product

@@ -1,7 +1,5 @@
 """Two people who gave the same answers to the same questions."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cached_property
 from math import ceil, log

@@ -1,7 +1,5 @@
 """What honest agreement looks like on one paper, checked against its own pairs."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from math import log
 

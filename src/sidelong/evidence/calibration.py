@@ -5,8 +5,6 @@ weighed back to honesty by their exact likelihood ratio (importance sampling). E
 sheet then has its ability and habits estimated afresh, as a real one does.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import NamedTuple
 

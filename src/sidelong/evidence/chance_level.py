@@ -4,8 +4,6 @@ Such sheets agree if both answer an unknown version, or if both always pick the 
 the options' order is unknown. Either puts a floor under the pair's p-value.
 """
 
-from __future__ import annotations
-
 from functools import cached_property
 from math import log
 

@@ -1,9 +1,7 @@
 """What every kind of evidence is given."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,10 +12,8 @@ from sidelong.data.exam import Exam
 from sidelong.data.notes import Note
 from sidelong.engine.comparisons import Comparisons
 from sidelong.engine.search import Engine
-
-if TYPE_CHECKING:
-    from sidelong.evidence.baseline import Baseline
-    from sidelong.models import Model
+lazy from sidelong.evidence.baseline import Baseline
+lazy from sidelong.models import Model
 
 
 class Paper(NamedTuple):

@@ -1,7 +1,5 @@
 """People who were faster on the items of a shared sheet than on the rest."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from math import log

@@ -4,8 +4,6 @@ The result is a likelihood ratio of the times, given the answers. Its mean over 
 at most 1 whatever their answers, so the answers' p-value divided by it is a p-value too.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cached_property
 from math import log

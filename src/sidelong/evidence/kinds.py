@@ -5,8 +5,6 @@ or none if the inputs that it needs are missing. It is registered in `decide/reg
 gives p-values for whomever it is asked about; it knows nothing of alpha and flags nobody.
 """
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass

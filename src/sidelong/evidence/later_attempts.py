@@ -1,7 +1,5 @@
 """Sheets that people handed in after the one that counts, held against everybody else's."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from math import log

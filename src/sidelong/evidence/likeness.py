@@ -4,8 +4,6 @@ No two honest people are exactly as alike as their abilities imply. A small like
 adds up, so the widening grows with the length of the exam and with the roughness of the fit.
 """
 
-from __future__ import annotations
-
 from math import log
 
 import numpy as np

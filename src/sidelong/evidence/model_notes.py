@@ -1,7 +1,5 @@
 """Notes on what the model of one paper assumed, corrected or set aside."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

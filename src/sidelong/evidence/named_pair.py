@@ -1,7 +1,5 @@
 """The chance for one pair named beforehand, given their abilities and the items that they share."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy.special import expit, log_ndtr, logit
 

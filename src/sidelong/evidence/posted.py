@@ -1,7 +1,5 @@
 """People whose answers follow a sheet that was in circulation."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cached_property
 from math import log

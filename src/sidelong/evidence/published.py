@@ -5,12 +5,9 @@ it beats the strongest pair of nearly every honest exam of the same size. Were t
 more of those, the chance of any flag would be at most alpha, however few are simulated.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -36,9 +33,7 @@ from sidelong.statistics.pairs.prepared import (
     prepare_from,
 )
 from sidelong.tuning import COPYING
-
-if TYPE_CHECKING:
-    from sidelong.models import Model
+lazy from sidelong.models import Model
 
 Simulate = Callable[[np.random.Generator], Exam]
 

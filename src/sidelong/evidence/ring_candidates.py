@@ -3,8 +3,6 @@
 Any search will do, because a candidate is then charged for all that could have been chosen.
 """
 
-from __future__ import annotations
-
 from math import log
 from typing import NamedTuple
 

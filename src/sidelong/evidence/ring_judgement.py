@@ -4,8 +4,6 @@ Its likelihood ratio is charged for every group of its size that could have been
 over that ratio bounds its p-value.
 """
 
-from __future__ import annotations
-
 from math import lgamma, log
 from typing import NamedTuple
 

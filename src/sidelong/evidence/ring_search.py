@@ -1,7 +1,5 @@
 """Searching a paper for rings and leaked keys, as a function of its fitted model."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Several people who share one sheet, or one key to part of the exam."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from math import log
 

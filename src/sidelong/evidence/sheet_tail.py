@@ -1,7 +1,5 @@
 """How often an honest person matches a given sheet as tellingly as somebody did."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 

@@ -1,7 +1,5 @@
 """Two people whose answers agree, and who took the same time where they do."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from math import log
 

@@ -6,8 +6,6 @@ that sat that paper, times the chance of so much honest agreement, times the cha
 that fit the recorded version so well. The share is learnt from the others who resemble the two.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property

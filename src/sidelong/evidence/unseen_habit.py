@@ -6,8 +6,6 @@ pairs with that habit, times the chance of being right and wrong together so oft
 learnt from the others who give the same wrong answers, and only where they are wrong anyway.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

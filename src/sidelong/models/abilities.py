@@ -1,14 +1,14 @@
 """People's abilities under a model. Answers come from `Model.answers_of`; negatives are skipped."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+lazy from numpy.polynomial.polynomial import polyval
 
 from sidelong.models import em
 from sidelong.models.model import Answers, Floats, Model
+lazy from sidelong.models import kernels
 
 BOUND = 4.0
 _SPACING = 0.1
@@ -35,8 +35,6 @@ def row_blocks(people: int, size: int = 4096) -> Iterator[slice]:
 
 def summed_over_answers(table: Floats, answers: Answers) -> Floats:
     """(people, columns): the sum of `table[item, answer]` over each person's answers."""
-    from sidelong.models import kernels
-
     sums = np.zeros((len(answers), table.shape[2]))
     answers = np.ascontiguousarray(answers, dtype=np.int8)
     if answers.shape[1] != len(table) or answers.max(initial=0) >= table.shape[1]:
@@ -95,8 +93,6 @@ def posterior_abilities(model: Model, answers: Answers) -> tuple[Floats, Floats]
 
 def peaks(curves: Floats) -> Peaks:
     """Search curves over SEARCH_GRID, as a 3PL's can have two peaks, then interpolate."""
-    from numpy.polynomial.polynomial import polyval
-
     inside = curves[:, WITHIN_BOUNDS]
     best = inside.argmax(axis=1) + _REACH
     around = np.take_along_axis(curves, best[:, None] + _STEPS, axis=1)

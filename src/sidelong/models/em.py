@@ -4,8 +4,6 @@
 ability give the nominal model. `offered` (items, options) is false for padding.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from operator import add
 from typing import NamedTuple
@@ -15,6 +13,7 @@ from numpy.typing import NDArray
 
 from sidelong.compute.blocks import Scheduler
 from sidelong.models.model import Answers, Floats, Prior
+lazy from sidelong.models import kernels
 
 NODES = np.linspace(-6.0, 6.0, 61)
 LOG_WEIGHTS = -(NODES**2) / 2 - np.log(np.exp(-(NODES**2) / 2).sum())
@@ -61,8 +60,6 @@ def e_step(
     threads: int | None = None,
 ) -> Expected:
     """Average over each person's ability, which depends only on their summed coefficients."""
-    from sidelong.models import kernels
-
     coefficients, terms = np.ascontiguousarray(coefficients), np.ascontiguousarray(design.T)
     _, log_totals = option_chances(coefficients, offered, design)
     baseline = log_weights - log_totals.sum(axis=0)

@@ -1,10 +1,8 @@
 """Reading item parameters from a file."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,9 +10,8 @@ import polars as pl
 from sidelong.data.errors import SidelongError
 from sidelong.data.notes import Note
 from sidelong.models.model import Floats, Model
-
-if TYPE_CHECKING:
-    from sidelong.readers.table import Table
+lazy from sidelong.readers import read_table
+lazy from sidelong.readers.table import Table
 
 _ITEM = ("item", "item_id", "item_name", "question")
 _A = ("a", "a1", "discrimination")
@@ -34,8 +31,6 @@ def read_model(path: Any) -> Model:
     As R's mirt writes coef(simplify = TRUE)$items: a1, d, g and u, where b is -d / a1; or a1,
         ak0, d0, ak1, d1 and so on, for the nominal model with the options 1, 2, ...
     """
-    from sidelong.readers import read_table
-
     table = read_table(path, wanted=[*_ITEM, "option", "slope", "intercept", *_A, *_B])
     if table.find(*_ITEM) is None and table.header[:1] == ("",):  # R's and pandas' row names
         table = replace(table, header=("item", *table.header[1:]))

@@ -1,13 +1,12 @@
 """Fitting a model to an exam."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
+lazy from threadpoolctl import ThreadpoolController
 
 from sidelong.data.errors import SidelongError
 from sidelong.data.exam import NOT_SHOWN, Exam, check_exam
@@ -150,6 +149,4 @@ def _in_stages(
 @cache
 def _blas() -> Any:
     """A threaded product may round differently from one machine's core count to another's."""
-    from threadpoolctl import ThreadpoolController
-
     return ThreadpoolController()

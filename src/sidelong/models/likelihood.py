@@ -1,7 +1,5 @@
 """The exact terms of each person's likelihood at one ability."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

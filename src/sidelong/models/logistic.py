@@ -1,7 +1,5 @@
 """Fitting the Rasch model and the 3PL, whose M-steps differ from the nominal model's."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from sidelong.models import em

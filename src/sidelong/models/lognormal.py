@@ -4,8 +4,6 @@ A person's log time on an item is normal around the item's intensity less the pe
 An unknown time is NaN, and is skipped.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

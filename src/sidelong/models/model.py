@@ -1,7 +1,5 @@
 """An item response model: the chance of each option at each ability."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path

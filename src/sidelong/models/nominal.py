@@ -1,12 +1,11 @@
 """Fitting Bock's nominal model, and the 2PL as its case of two options."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 
 from sidelong.models import em
 from sidelong.models.model import Answers, Floats, Prior
+lazy from sidelong.models import kernels
 
 Mask = NDArray[np.bool_]
 
@@ -20,8 +19,6 @@ _FADING_CLASS = 500  # people at which the priors' precision has halved
 
 def option_counts(answers: Answers, width: int) -> Floats:
     """(items, options): how many people chose each."""
-    from sidelong.models import kernels
-
     counts = np.zeros((answers.shape[1], width, 1))
     kernels.tally(np.ascontiguousarray(answers), np.ones((len(answers), 1)), counts)
     return counts[..., 0]

@@ -5,8 +5,6 @@ from the person's speed, style, pace on the screens around it and the answer tha
 What is left has heavy tails, and a width that is partly the person's own.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from math import lgamma, log, pi
 from typing import NamedTuple

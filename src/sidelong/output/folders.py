@@ -1,12 +1,12 @@
 """A folder of results, the list of Sidelong's own files in it, and its private neighbour."""
 
-from __future__ import annotations
-
 import json
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+
+lazy from filelock import FileLock, Timeout
 
 from sidelong.data.errors import SidelongError
 from sidelong.output.contents import Content, checksum, json_text, write_content
@@ -82,8 +82,6 @@ def write_file(path: Path | str, content: Content, *, inputs: Iterable[Path] = (
 
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
-    from filelock import FileLock, Timeout
-
     folder.mkdir(parents=True, exist_ok=True)
     try:
         held = FileLock(folder / _LOCK).acquire(timeout=_SECONDS_TO_WAIT)

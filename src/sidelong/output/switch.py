@@ -9,8 +9,6 @@ Where there are no symbolic links, as on Windows and memory sticks, a target is 
 would be a link. Some files may then be missing until `settle`, but the two sides never mix.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import shutil

@@ -3,8 +3,6 @@
 Never from the most popular option.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from dataclasses import replace

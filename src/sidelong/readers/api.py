@@ -1,7 +1,5 @@
 """The ways in: a file, a data frame or an array."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Sequence
 from typing import Any, TypedDict, Unpack

@@ -1,7 +1,5 @@
 """Answers that are held in memory and have no header."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

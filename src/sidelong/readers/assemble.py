@@ -1,7 +1,5 @@
 """Cleaned sheets, their versions and the key, put together as an Exam."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """One sheet a person: without absentees, repeat attempts and rescans, and with every namesake."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import NamedTuple
 

@@ -4,8 +4,6 @@ Read as an option, such a code would make two people who ran out of time agree o
 that they skipped.
 """
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Collection

@@ -1,7 +1,5 @@
 """From sheets to the checked Exam. Every layout goes through these same steps."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import NamedTuple
 

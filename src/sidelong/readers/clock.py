@@ -1,7 +1,5 @@
 """Dates, times of day and durations, as any locale writes them."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -13,6 +11,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+lazy from babel import Locale
+lazy from babel.localedata import locale_identifiers
 
 from sidelong.readers.coded import Coded
 from sidelong.readers.tables import Table
@@ -167,8 +167,6 @@ def _calendar(days: tuple[str, ...]) -> tuple[dict[str, int], set[str], set[str]
 
 
 def _languages() -> Iterator[tuple[dict[str, int], set[str], set[str]]]:
-    from babel.localedata import locale_identifiers
-
     yield _language("en")
     codes = [code for code in locale_identifiers() if re.fullmatch("[a-z]{2}|fil|sr_Latn", code)]
     yield from map(_language, sorted(codes))
@@ -176,8 +174,6 @@ def _languages() -> Iterator[tuple[dict[str, int], set[str], set[str]]]:
 
 @cache
 def _language(code: str) -> tuple[dict[str, int], set[str], set[str]]:
-    from babel import Locale
-
     def bare(word: str) -> str:
         return unicodedata.normalize("NFKC", word).casefold().removeprefix("de ").rstrip(".")
 

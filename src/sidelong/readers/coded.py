@@ -1,7 +1,5 @@
 """A column held as its few distinct texts, so that cleaning it costs nothing per row."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Files laid out like the answers: the seconds on each item, and the answers before erasing."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 from typing import Any

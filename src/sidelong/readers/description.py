@@ -1,7 +1,5 @@
 """How an exam was read, for its user to check."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 
 import numpy as np

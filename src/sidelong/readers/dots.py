@@ -1,7 +1,5 @@
 """A full stop that stands for the right answer, as SCheck and Lertap write it."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The ways to give a key: a file, a string, a mapping or a sequence."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -3,8 +3,6 @@
 Each option is as popular as it is in the class, and ability multiplies the odds of the key.
 """
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

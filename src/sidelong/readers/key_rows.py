@@ -1,7 +1,5 @@
 """A key that stands in the table of answers: as one of its rows, or above its header."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The key as it is written, and matching it to the items."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

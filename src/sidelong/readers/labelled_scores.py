@@ -1,7 +1,5 @@
 """Scores whose truth is known, from a table or from arrays."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

@@ -1,13 +1,12 @@
 """How a file was read, as a value that can be shown and corrected."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 
 from sidelong.data.exam import Exam
 from sidelong.data.notes import Note
 from sidelong.readers.tables import Table
+lazy from sidelong.readers.description import overview
 
 _PREVIEW_ROWS, _PREVIEW_CHARACTERS = 8, 80
 
@@ -111,8 +110,6 @@ class Reading:
         return self.exam.notes
 
     def __str__(self) -> str:
-        from sidelong.readers.description import overview
-
         return "\n".join([*overview(self.exam, self.layout), *self.notes])
 
     def __repr__(self) -> str:

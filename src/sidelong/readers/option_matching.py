@@ -4,13 +4,12 @@ The keys pair the right options, and how often each was chosen may pair the wron
 that this leaves in doubt becomes an item for each version, so that no match is ever a guess.
 """
 
-from __future__ import annotations
-
 from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy.special import gammaln
 
 from sidelong.data.notes import Note
 from sidelong.readers.options import Accepted
@@ -124,7 +123,6 @@ def _established(
     orders: NDArray[np.int64], pooled: NDArray[np.float64], counts: NDArray[np.int64]
 ) -> NDArray[np.int64] | None:
     """The order under which these counts come from the same popularities as those pooled."""
-    from scipy.special import gammaln
 
     def log_chance(tally: NDArray[np.float64]) -> NDArray[np.float64]:
         prior = np.full(len(counts), _EVENNESS)

@@ -1,7 +1,5 @@
 """From answers as text to each item's options and everybody's option numbers."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Who each sheet belongs to."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import NamedTuple

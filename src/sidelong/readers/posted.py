@@ -1,7 +1,5 @@
 """An answer sheet in circulation, written like a key."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any, NamedTuple
 

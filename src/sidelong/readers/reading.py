@@ -1,7 +1,5 @@
 """One reading from start to end: open every input, build each exam, and record how."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import fields, replace

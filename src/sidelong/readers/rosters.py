@@ -1,7 +1,5 @@
 """Side files that say something about each person."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any

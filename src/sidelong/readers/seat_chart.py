@@ -1,7 +1,5 @@
 """A seating plan that is drawn: a cell a seat, with titles, labels and aisles around them."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Where people sat."""
 
-from __future__ import annotations
-
 import os
 import re
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Finding the people of one sitting in another."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What every layout is turned into: a sheet a row, with the answers still as text."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property

@@ -1,7 +1,5 @@
 """When each sheet was started and submitted."""
 
-from __future__ import annotations
-
 import re
 
 import polars as pl

@@ -1,13 +1,12 @@
 """Giving each option one spelling, however its choosers' cells were written."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 
 import numpy as np
+lazy from bs4 import BeautifulSoup
 
 from sidelong.readers.marks import are_decimals, as_marks
 from sidelong.readers.sheets import NO_ANSWER, Dialect, Item, RawSheets
@@ -25,8 +24,6 @@ def without_html(text: str) -> str:
     """The words of an HTML fragment, keeping what tells options apart: pictures and powers."""
     if not _MARKUP.search(text):
         return tidy(text)
-    from bs4 import BeautifulSoup
-
     page = BeautifulSoup(f"<div>{text.replace('<![', '&lt;![')}</div>", "html.parser")
     for tag in page.find_all(["img", "sup", "sub", "p", "br", "li"]):
         picture = f" [{tag.get('src') or tag.get('alt') or 'picture'}] "

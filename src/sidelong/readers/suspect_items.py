@@ -1,7 +1,5 @@
 """Which items are suspect, as users name them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any

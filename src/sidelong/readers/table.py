@@ -1,7 +1,5 @@
 """Cells under a header, with the row numbers that their user sees."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace

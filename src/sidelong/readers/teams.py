@@ -1,7 +1,5 @@
 """People who were allowed to work together."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 from dataclasses import replace

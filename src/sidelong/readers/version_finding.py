@@ -1,7 +1,5 @@
 """Finding the column of versions by what it holds, where its header does not tell."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Which version each sheet fits, and whether the keys and the map fit the versions."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

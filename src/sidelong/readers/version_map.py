@@ -1,7 +1,5 @@
 """Aligning versions that hold the same items and options in different orders."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple

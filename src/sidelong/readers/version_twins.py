@@ -1,9 +1,8 @@
 """Version labels that stand for one paper, as when four colours of cover hide two orders."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy.special import chdtrc
 
 from sidelong.data.exam import Exam
 from sidelong.readers.version_fit import option_counts
@@ -36,8 +35,6 @@ def papers_among(exam: Exam, versions: Versions) -> list[list[int]]:
 
 def _differ(one: NDArray[np.intp], other: NDArray[np.intp]) -> bool:
     """A chi-squared test on two tables of (items, options)."""
-    from scipy.special import chdtrc
-
     both = (one.sum(axis=1) > 0) & (other.sum(axis=1) > 0)
     counts = np.array([one[both], other[both]])
     chosen, sizes = counts.sum(axis=0), counts.sum(axis=2, keepdims=True)

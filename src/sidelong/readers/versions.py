@@ -1,7 +1,5 @@
 """Which version of the exam each person sat."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
 from dataclasses import dataclass

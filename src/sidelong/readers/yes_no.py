@@ -1,7 +1,5 @@
 """Columns that say yes or no, such as who copied and which items leaked."""
 
-from __future__ import annotations
-
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray

@@ -1,7 +1,5 @@
 """The names of case files, and links between them that work on disk and inside the report."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Callable, Iterable

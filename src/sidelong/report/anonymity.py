@@ -5,8 +5,6 @@ exams get neutral labels unless theirs are already neutral. All other text is hi
 is added to a result later is safe until it is declared here.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, is_dataclass, replace

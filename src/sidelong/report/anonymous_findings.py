@@ -1,7 +1,5 @@
 """A screening's tables under codes, in orders that owe nothing to the real ids."""
 
-from __future__ import annotations
-
 import polars as pl
 
 from sidelong.decide.findings import Findings

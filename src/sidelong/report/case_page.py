@@ -1,7 +1,5 @@
 """The page of a case. It stands alone, and prints."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import NamedTuple

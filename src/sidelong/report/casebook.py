@@ -1,7 +1,5 @@
 """The cases of a screening: every flagged person, group and pair."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """What a case file is about, and for whom it is written."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Figures with axes."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Mapping
 from typing import Any

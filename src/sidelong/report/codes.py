@@ -1,7 +1,5 @@
 """The codes and neutral labels of an anonymised result."""
 
-from __future__ import annotations
-
 import re
 from hashlib import sha256
 

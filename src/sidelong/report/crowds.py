@@ -1,7 +1,5 @@
 """A pair against everybody else, on the measures that its flag rests on."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from sidelong.report import words

@@ -1,7 +1,5 @@
 """Pictures of who is linked to whom: a ring, and a room."""
 
-from __future__ import annotations
-
 import math
 
 import polars as pl

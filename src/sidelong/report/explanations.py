@@ -1,7 +1,5 @@
 """Innocent explanations: those that the answers could test, and those that only people can."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

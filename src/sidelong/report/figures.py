@@ -1,7 +1,5 @@
 """The figures of a screening, for its report and for Python."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import polars as pl

@@ -1,7 +1,5 @@
 """The report on who did far better on a suspect part of an exam."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import polars as pl

@@ -1,7 +1,5 @@
 """What a case file says was found, with the one figure that applies, and what that rests on."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """What a screening found, in the sentences that the page and the terminal share."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """Turning templates into self-contained pages, in which users' text is always escaped."""
 
-from __future__ import annotations
-
 from base64 import b64encode
 from collections.abc import Sequence
 from functools import cache

@@ -1,7 +1,5 @@
 """What it takes to repeat a run: its inputs and its command."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace

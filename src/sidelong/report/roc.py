@@ -1,7 +1,5 @@
 """The ROC curve of a cut point."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from sidelong.report.charts import PERCENTS, Plot

@@ -1,20 +1,16 @@
 """Everybody whom a screening knows of, and what it says of each."""
 
-from __future__ import annotations
-
 import gzip
 import json
 from base64 import b64encode
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import polars as pl
 
 from sidelong.data.course import Course
 from sidelong.data.errors import SidelongError
 from sidelong.data.notes import Note
-
-if TYPE_CHECKING:
-    from sidelong.decide.findings import Findings
+lazy from sidelong.decide.findings import Findings
 
 _MOST_QUOTED_NOTES = 3
 _NO_ANSWERS = "The sheet could not be compared with anybody's."

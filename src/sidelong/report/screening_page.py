@@ -1,7 +1,5 @@
 """report.html, and the case files beside it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The tables of the report. Each is cut to a length that a browser handles at ease."""
 
-from __future__ import annotations
-
 from collections.abc import Container, Sequence
 
 import polars as pl

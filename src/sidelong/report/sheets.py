@@ -1,7 +1,5 @@
 """Two answer sheets side by side, and against everybody else's."""
 
-from __future__ import annotations
-
 from collections.abc import Container, Sequence
 from functools import cache, cached_property
 from itertools import compress

@@ -1,7 +1,5 @@
 """Sheets as a case file shows them: a pair in one exam, or a group's shared sheet."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The figures of the two papers, drawn from the tables of a study."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 import polars as pl

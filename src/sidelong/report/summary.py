@@ -1,7 +1,5 @@
 """summary.json: what was run on what, and what was assumed or left out."""
 
-from __future__ import annotations
-
 from dataclasses import asdict
 from typing import Any
 

@@ -3,8 +3,6 @@
 A report can hold a thousand small figures, and a plotting library would take a minute over them.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass

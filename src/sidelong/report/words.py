@@ -1,17 +1,13 @@
 """Chances and counts in words, the same on the page and in the terminal."""
 
-from __future__ import annotations
-
 import math
 from bisect import bisect_left
 from collections.abc import Iterable
 from datetime import date
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from sidelong.wording.counting import people
-
-if TYPE_CHECKING:
-    from sidelong.data.exam import Exam
+lazy from sidelong.data.exam import Exam
 
 # Only measurement on real exams supports the test's tail, and it does not reach further.
 RAREST = 1e-6

@@ -1,13 +1,12 @@
 """The tables as one Excel workbook, in which text is never a formula."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from io import BytesIO
 from typing import Any
 
 import polars as pl
+lazy from xlsxwriter import Workbook
 
 MOST_ROWS = 2_000
 _WIDEST = 40
@@ -15,8 +14,6 @@ _WIDEST = 40
 
 def workbook(tables: Mapping[str, pl.DataFrame], about: Sequence[str]) -> bytes:
     """A sheet of sentences, then a sheet for each table, which is also saved as NAME.csv."""
-    from xlsxwriter import Workbook
-
     cuts = [
         f"The sheet {name} holds the first {MOST_ROWS:,} of {table.height:,} rows, flagged ones "
         f"first. {name}.csv holds them all."

@@ -1,13 +1,12 @@
 """A whole simulated exam, with the truth about who copied."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+lazy from scipy.special import ndtri
 
 from sidelong.data.arguments import as_numbers, check_count, check_share, seeded
 from sidelong.data.errors import SidelongError
@@ -155,8 +154,6 @@ def _sample_of(base: Exam, people: int | None, rng: np.random.Generator) -> Exam
 
 
 def _normal_scores(exam: Exam) -> NDArray[np.float64]:
-    from scipy.special import ndtri
-
     if exam.keys is None:
         return np.full(exam.n_people, np.nan)
     return ndtri((pl.Series(exam.scores).rank().to_numpy() - 0.5) / exam.n_people)

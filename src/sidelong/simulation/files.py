@@ -1,7 +1,5 @@
 """An exam as the tables that `sidelong.read` reads back."""
 
-from __future__ import annotations
-
 import numpy as np
 import polars as pl
 

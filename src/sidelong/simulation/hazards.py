@@ -1,7 +1,5 @@
 """Innocent reasons for sheets to agree, added to any exam with one version and a key."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 

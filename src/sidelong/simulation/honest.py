@@ -1,7 +1,5 @@
 """Random items, and the answers of people who do not copy."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from string import ascii_uppercase
 

@@ -1,7 +1,5 @@
 """Planting known copying in any exam, real or simulated. The exam given is never changed."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

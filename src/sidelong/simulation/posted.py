@@ -1,7 +1,5 @@
 """Answer sheets that might circulate, and people who hand them in."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

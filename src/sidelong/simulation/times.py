@@ -1,7 +1,5 @@
 """Times for simulated exams, and the times of planted copiers."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Any exam with one version and a key, as if it had been printed in several."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from string import ascii_uppercase
 

@@ -4,8 +4,6 @@ Under the null hypothesis one ability (or speed) lies behind the whole sheet; un
 one before a place and one after it. `order` is (people, items), the columns in the order seen.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

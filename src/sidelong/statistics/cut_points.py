@@ -1,7 +1,5 @@
 """Choosing a cut from labelled scores. A score at or above the cut is called positive."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from numbers import Real
 

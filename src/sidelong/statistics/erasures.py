@@ -3,8 +3,6 @@
 Under the null hypothesis a changed answer is right as often as the person's other answers predict.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Classical item statistics, and items whose key is probably wrong."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from itertools import compress
 
@@ -11,6 +9,7 @@ from numpy.typing import NDArray
 
 from sidelong.data.exam import NOT_SHOWN, Exam, check_exam
 from sidelong.data.notes import Note
+lazy from sidelong.models.kernels import tally
 
 Floats = NDArray[np.float64]
 
@@ -64,8 +63,6 @@ def _all_versions(exam: Exam) -> pl.DataFrame:
 
 
 def _one_version(exam: Exam, version: str | None) -> pl.DataFrame:
-    from sidelong.models.kernels import tally
-
     offered = np.arange(exam.option_counts.max()) < exam.option_counts[:, None]
     key = np.zeros_like(offered) if exam.key is None else exam.key
     answers = np.ascontiguousarray(exam.answers)

@@ -3,8 +3,6 @@
 Each index uses the items that the person answered, and is NaN where it is undefined.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Every published statistic of one person's own sheet, for everybody who sat an exam."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The published statistics of one person's times. Each is NaN where the times do not define it."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtrc, log_ndtr

@@ -4,8 +4,6 @@ The paper's item parameters are not published, so every study is run on several 
 from its distributions.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import product

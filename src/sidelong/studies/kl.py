@@ -4,8 +4,6 @@ The paper does not say which two distributions its KL compares, so each replicat
 three ways. The cuts are chosen on all replications of a condition together.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product

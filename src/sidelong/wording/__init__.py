@@ -10,8 +10,6 @@ spaces. Fields are those of `str.format`, and also:
     {use[group]}           a control, as `controls.toml` names it where the message is read
 """
 
-from __future__ import annotations
-
 import tomllib
 from collections.abc import Mapping, Sequence
 from functools import cache

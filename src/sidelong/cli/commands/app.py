@@ -1,10 +1,13 @@
 """sidelong app"""
 
 from typing import Annotated
+lazy import webbrowser
+lazy from threading import Thread
 
 import typer
 
 from sidelong.cli.terminal import say
+lazy from sidelong.app.server import serve
 
 
 def command(
@@ -19,10 +22,6 @@ def command(
     ] = False,
 ) -> None:
     """Do the whole job on a page in your own browser. Nothing leaves this computer."""
-    import webbrowser
-    from threading import Thread
-
-    from sidelong.app.server import serve
 
     def announce(address: str) -> None:
         say(f"Sidelong is at {address}")

@@ -2,13 +2,12 @@
 
 from sidelong.cli.reading import Reader, reads_exams
 from sidelong.cli.terminal import say, show_notes, show_table
+lazy from sidelong.readers import check_exams, description
 
 
 @reads_exams
 def command(reader: Reader) -> None:
     """Show how a file is read (layout, people, items, options, key), without screening it."""
-    from sidelong.readers import check_exams, description
-
     readings = check_exams(reader.path, **reader.options)
     for reading in readings:
         if len(readings) > 1:

@@ -12,6 +12,12 @@ from sidelong.cli.options import Threads
 from sidelong.cli.reading import one_list, reads_files
 from sidelong.cli.terminal import progress_bar, say, show_notes, show_table
 from sidelong.statistics.pairs import INDICES, find_indices
+lazy from sidelong.api.compare import compare
+lazy from sidelong.api.comparison import FILES, KIND
+lazy from sidelong.api.saving import check_folder
+lazy from sidelong.readers.course import read_course
+lazy from sidelong.report import grounds
+lazy from sidelong.report.side_by_side import expected_matches, pair_sheets
 
 _KAPPA = "The kappa test"
 
@@ -77,11 +83,6 @@ def command(
     ] = "published",
 ) -> None:
     """Say how often chance makes two people as alike as one suspected pair."""
-    from sidelong.api.compare import compare
-    from sidelong.api.comparison import FILES, KIND
-    from sidelong.api.saving import check_folder
-    from sidelong.readers.course import read_course
-
     exam = read_course(reader.path, roster=roster, seats=seats, **reader.options)
     asked = [each.name for each in find_indices(one_list(index) or ())]
     check_folder(out, FILES, [each.path for each in exam.sources], kind=KIND, anonymize=anonymize)
@@ -119,9 +120,6 @@ def command(
 
 
 def _show_pair(result: Any) -> None:
-    from sidelong.report import grounds
-    from sidelong.report.side_by_side import expected_matches, pair_sheets
-
     case, verdict = result.case, result.verdict
     copier, source = map(case.title, case.ids)
     say(f"Suspected copier {copier}, source {source}", style="bold")

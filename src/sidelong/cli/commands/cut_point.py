@@ -10,6 +10,8 @@ from sidelong.cli.options import Threads
 from sidelong.cli.reading import one_list, reads_exams
 from sidelong.cli.terminal import progress_bar, say, show_notes, show_table
 from sidelong.data.errors import SidelongError
+lazy from sidelong.api.cut_points import FILES, KIND, cut_point_from_exam, cut_point_from_file
+lazy from sidelong.api.saving import check_folder
 
 
 def _of_scores(text: str) -> Any:
@@ -60,9 +62,6 @@ def command(
     seed: Annotated[int | None, _of_exam("For the simulation. Default: 0.", "N")] = None,
 ) -> None:
     """Choose a cut from labelled scores, or from simulated copies of an exam."""
-    from sidelong.api.cut_points import FILES, KIND, cut_point_from_exam, cut_point_from_file
-    from sidelong.api.saving import check_folder
-
     check_folder(out, FILES, [read.path], kind=KIND, anonymize=anonymize)
     costs = _given(prevalence=prevalence, cost_ratio=cost_ratio)
     columns = _given(score=score_column, label=label_column, replication=replication_column)

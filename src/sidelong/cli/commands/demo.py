@@ -7,6 +7,8 @@ from typing import Annotated
 import typer
 
 from sidelong.cli.terminal import progress_bar, say
+lazy from sidelong.api.demo import COURSE, COURSE_RESULTS, demo
+lazy from sidelong.cli.screening_summary import show_screening
 
 
 def command(
@@ -15,9 +17,6 @@ def command(
     ] = Path("sidelong-demo"),
 ) -> None:
     """Screen a simulated class and a course, and keep their files as an example."""
-    from sidelong.api.demo import COURSE, COURSE_RESULTS, demo
-    from sidelong.cli.screening_summary import show_screening
-
     with progress_bar() as progress:
         result = demo(out, progress=progress)
     show_screening(result, out)

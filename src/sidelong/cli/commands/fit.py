@@ -8,6 +8,9 @@ import typer
 from sidelong.cli.options import Threads
 from sidelong.cli.reading import reads_exam
 from sidelong.cli.terminal import say, show_notes
+lazy from sidelong.models import fit
+lazy from sidelong.output import check_writable
+lazy from sidelong.statistics.items import item_table
 
 
 @reads_exam
@@ -27,10 +30,6 @@ def command(
     threads: Threads = None,
 ) -> None:
     """Fit an item response model and save its item parameters."""
-    from sidelong.models import fit
-    from sidelong.output import check_writable
-    from sidelong.statistics.items import item_table
-
     out = out / "model.csv" if out.is_dir() else out
     check_writable(out.parent, [out.name], [source.path for source in exam.sources])
     fitted = fit(exam, model, priors=priors, skip_blanks=skip_blanks, threads=threads)

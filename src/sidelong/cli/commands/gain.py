@@ -11,6 +11,8 @@ from sidelong.cli.options import Threads
 from sidelong.cli.reading import one_list, reads_exams
 from sidelong.cli.terminal import progress_bar, say, show_notes, show_table
 from sidelong.report.words import one_in
+lazy from sidelong.api.gain import FILES, KIND, analyse_gain
+lazy from sidelong.api.saving import check_folder
 
 _SHOWN = 20
 _KL = "The KL divergence"
@@ -71,9 +73,6 @@ def command(
     ] = "suspect",
 ) -> None:
     """Find who did far better on suspect items, or in a suspect sitting, than on the rest."""
-    from sidelong.api.gain import FILES, KIND, analyse_gain
-    from sidelong.api.saving import check_folder
-
     check_folder(out, FILES, [read.path], kind=KIND, anonymize=anonymize)
     exam, secure = read(), baseline.read(read)
     with progress_bar() as progress:

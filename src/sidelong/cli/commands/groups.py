@@ -8,6 +8,9 @@ from sidelong.cli.baseline import SecureSitting, reads_baseline
 from sidelong.cli.options import Threads
 from sidelong.cli.reading import one_list, reads_exams
 from sidelong.cli.terminal import progress_bar, say, show_notes, show_table
+lazy from sidelong.api.groups import groups, method_named
+lazy from sidelong.api.saving import check_folder
+lazy from sidelong.report.words import one_in
 
 _SHOWN = 15
 _IDS_SHOWN = 12
@@ -50,9 +53,6 @@ def command(
     anonymize: Anonymize = False,
 ) -> None:
     """Look for cheating in groups by a published method. `screen` finds rings by default."""
-    from sidelong.api.groups import groups, method_named
-    from sidelong.api.saving import check_folder
-
     method = method_named(method)
     check_folder(out, [f"{method}.json"], [read.path], kind=method, anonymize=anonymize)
     exam, secure = read(), baseline.read(read)
@@ -114,8 +114,6 @@ def _show_centres(found: Any) -> None:
 
 
 def _show_sources(found: Any) -> None:
-    from sidelong.report.words import one_in
-
     flagged = found.pairs.filter("flagged")
     say(
         f"People with a suspect gain: {found.people['suspect'].sum():,} of {found.people.height:,}."

@@ -4,11 +4,14 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+lazy import polars as pl
 
 from sidelong.cli.anonymizing import Anonymize, show_mapping
 from sidelong.cli.options import Threads
 from sidelong.cli.reading import reads_exam
 from sidelong.cli.terminal import progress_bar, say, show_notes, show_table
+lazy from sidelong.api.people import FILES, KIND, person_fit
+lazy from sidelong.api.saving import check_folder
 
 _SHOWN = 10
 _COLUMNS = {"lz_star": "lz*", "lz": "lz", "u3": "U3", "ht": "HT"}
@@ -51,11 +54,6 @@ def command(
     anonymize: Anonymize = False,
 ) -> None:
     """Measure how unusual each person's own answers, times and erasures are."""
-    import polars as pl
-
-    from sidelong.api.people import FILES, KIND, person_fit
-    from sidelong.api.saving import check_folder
-
     check_folder(out, FILES, [each.path for each in exam.sources], kind=KIND, anonymize=anonymize)
     with progress_bar() as progress:
         result = person_fit(

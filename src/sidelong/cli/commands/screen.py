@@ -11,6 +11,11 @@ from sidelong.cli.handing_over import Cases, HideKey, HideQuestions
 from sidelong.cli.reading import one_list, reads_files
 from sidelong.cli.terminal import progress_bar
 from sidelong.statistics.pairs import INDICES
+lazy from sidelong.api.results import FILES, KIND
+lazy from sidelong.api.saving import check_folder
+lazy from sidelong.api.screen import USUAL_ALPHA, screen
+lazy from sidelong.cli.screening_summary import show_screening
+lazy from sidelong.readers.course import read_course
 
 _PLACES, _PUBLISHED, _COMPUTING = "Where people sat", "Published indices", "Computing"
 _LEAKS = "What may have leaked"
@@ -84,12 +89,6 @@ def command(
     ] = None,
 ) -> None:
     """Test every pair of an exam or a course, and report on those that agree beyond chance."""
-    from sidelong.api.results import FILES, KIND
-    from sidelong.api.saving import check_folder
-    from sidelong.api.screen import USUAL_ALPHA, screen
-    from sidelong.cli.screening_summary import show_screening
-    from sidelong.readers.course import read_course
-
     course = read_course(reader.path, roster=roster, seats=seats, **reader.options)
     inputs = [each.path for each in course.sources]
     check_folder(out, FILES, inputs, kind=KIND, anonymize=anonymize)

@@ -6,6 +6,7 @@ import typer
 from sidelong.cli.reading import reads_base_exam
 from sidelong.cli.terminal import say, show_notes
 from sidelong.wording import word
+lazy from sidelong.simulation import simulate
 
 
 def _band(role: str) -> Any:
@@ -37,8 +38,6 @@ def command(
     seed: Annotated[int, typer.Option(help="The same seed gives the same exam.")] = 0,
 ) -> None:
     """Simulate an exam, or plant copying in a real one, with the truth in its own file."""
-    from sidelong.simulation import simulate
-
     made = simulate(
         people=people,
         items=items,

@@ -5,6 +5,11 @@ import typer
 
 from sidelong.cli.options import Threads
 from sidelong.cli.terminal import progress_bar, say, show_table
+lazy from sidelong.api.study import study
+lazy from sidelong.output import check_writable
+lazy from sidelong.studies.kappa import RECODINGS_OF_STUDY
+lazy from sidelong.studies.kappa_published import TABLE_OF_STUDY
+lazy from sidelong.studies.kl import STATISTICS
 
 
 def command(
@@ -37,9 +42,6 @@ def command(
 
     Settings that are left out are the paper's.
     """
-    from sidelong.api.study import study
-    from sidelong.output import check_writable
-
     if out:
         check_writable(out, ["study.json"])
     with progress_bar() as progress:
@@ -73,9 +75,6 @@ def command(
 
 
 def _show_error_rates(table: Any, alpha: float) -> None:
-    from sidelong.studies.kappa import RECODINGS_OF_STUDY
-    from sidelong.studies.kappa_published import TABLE_OF_STUDY
-
     digits = 2 if alpha >= 0.05 else 4
     for part in table.partition_by("study", "items"):
         number, items = part["study"][0], part["items"][0]
@@ -113,8 +112,6 @@ def _show_items_needed(table: Any, alpha: float) -> None:
 
 
 def _show_cut_points(table: Any, alpha: float) -> None:
-    from sidelong.studies.kl import STATISTICS
-
     for part in table.partition_by("items", "statistic", "method"):
         first = part.row(0, named=True)
         if first["method"] == "youden":

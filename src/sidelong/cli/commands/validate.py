@@ -5,6 +5,9 @@ import typer
 
 from sidelong.cli.options import Threads
 from sidelong.cli.terminal import progress_bar, say, show_table
+lazy from sidelong.api.validate import validate
+lazy from sidelong.output import check_writable, write_files
+lazy from sidelong.studies.validation.suite import TABLES
 
 
 def command(
@@ -25,10 +28,6 @@ def command(
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Save the tables here.")] = None,
 ) -> None:
     """Measure false flags and catch, for the default test and five published indices."""
-    from sidelong.api.validate import validate
-    from sidelong.output import check_writable, write_files
-    from sidelong.studies.validation.suite import TABLES
-
     if out:
         check_writable(out, [f"{name}.csv" for name in table or TABLES])
     with progress_bar() as progress:

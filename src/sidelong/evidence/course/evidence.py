@@ -1,7 +1,5 @@
 """The kind of evidence that covers a whole course."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from math import ceil, log

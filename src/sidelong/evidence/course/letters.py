@@ -1,7 +1,5 @@
 """The printed letters of an exam's versions, as a strand of a course."""
 
-from __future__ import annotations
-
 from math import log
 
 import numpy as np

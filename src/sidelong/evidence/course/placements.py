@@ -1,7 +1,5 @@
 """Who is compared over a course, and who kept sitting near each other."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from math import ceil
 

@@ -4,8 +4,6 @@ Copying is averaged over which exams were copied and how heavily. An honest pair
 a small share of every exam, so a small likeness explains itself however long the course is.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

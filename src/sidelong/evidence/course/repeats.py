@@ -1,7 +1,5 @@
 """Questions that are asked again. People remember their answers, so these count once."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The exams of a course laid side by side as one long sheet, which is quick to search."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from math import log
 from typing import Any

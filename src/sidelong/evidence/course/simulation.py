@@ -4,8 +4,6 @@ As for one exam, they are drawn with copying and weighed back to honesty, and ea
 abilities and traits estimated afresh.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple

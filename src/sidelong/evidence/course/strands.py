@@ -1,7 +1,5 @@
 """The parts of a course in which two sheets can be laid side by side."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """What can be counted on two people's sheets, exam by exam and in all."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -5,8 +5,6 @@ such people would seem a little alike in every quiz. So each person's chances ar
 over the whole course, they give about as many right answers, lures and wrong Cs as were given.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple

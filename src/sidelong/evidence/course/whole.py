@@ -1,7 +1,5 @@
 """The course as one long exam, for what no short one shows: rings, patterns and linked items."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """What a reader can count on two sheets of different versions, laid together line by line."""
 
-from __future__ import annotations
-
 import numpy as np
 import polars as pl
 

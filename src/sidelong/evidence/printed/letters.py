@@ -4,8 +4,6 @@ The idea is that of Belov's variable match index. The statistic is the likelihoo
 default test, with the source's letters in place of the source's answers.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Answers as they stand on paper: a letter on each printed line."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any, NamedTuple
 

@@ -4,8 +4,6 @@ It is the ratio of the default test, averaged over what else may be so: the copi
 an eye that is a line out, and more ability than the sheet shows.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from math import log

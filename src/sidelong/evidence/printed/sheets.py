@@ -5,8 +5,6 @@ ratio under one of them counts by the chance that an honest person with this she
 A mis-bubbled sheet then gives no evidence, and it matters little where a sheet was filed.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property

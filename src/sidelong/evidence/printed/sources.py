@@ -4,8 +4,6 @@ Whoever copies an able person on another version resembles every able person on 
 Only the source's own wrong letters, or a seat, single the source out.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Signs in one person's answers: a poor fit, and a shift in accuracy."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

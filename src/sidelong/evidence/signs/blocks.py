@@ -4,8 +4,6 @@ A fitted model takes such a block for easy items. What gives it away is that peo
 of it or no more than their other answers predict.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from math import log
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """What a sign is, and how common it is among honest people."""
 
-from __future__ import annotations
-
 from math import log
 from typing import NamedTuple
 

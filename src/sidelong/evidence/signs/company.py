@@ -1,7 +1,5 @@
 """Pairs who keep sitting a course's exams at the same time."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Changes from wrong to right, by person and by room."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Signs in one person's times: speed, a shift in pace, uneven times and rapid guessing."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

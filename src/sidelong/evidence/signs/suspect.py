@@ -1,7 +1,5 @@
 """Doing better, or going faster, on the items that may have leaked."""
 
-from __future__ import annotations
-
 from math import log
 
 import numpy as np

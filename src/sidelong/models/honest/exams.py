@@ -1,7 +1,5 @@
 """Simulated honest exams with a real one's abilities, habits and blanks."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

@@ -5,8 +5,6 @@ the same earlier answer, shrunk toward what ability predicts. Whoever shares a w
 answers with somebody is among those people, so the set counts about once.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The model of honest answering: ability, habits, and the person left out of the fit."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 

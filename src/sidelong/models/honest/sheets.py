@@ -1,7 +1,5 @@
 """An exam's answers as the default test sees them: arrays that kernels can take."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Reading a course."""
 
-from __future__ import annotations
-
 import inspect
 import os
 from collections import Counter

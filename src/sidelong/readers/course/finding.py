@@ -1,7 +1,5 @@
 """The naming rule: which files hold answers, and which belong beside them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Which sheets of different exams are one person's."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any

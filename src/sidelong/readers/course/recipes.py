@@ -1,7 +1,5 @@
 """The course file: a TOML list of the exams, their side files and the options."""
 
-from __future__ import annotations
-
 import os
 import tomllib
 from collections.abc import Collection, Mapping
@@ -9,6 +7,8 @@ from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
+
+lazy import tomli_w
 
 from sidelong.data.course import Course
 from sidelong.data.errors import SidelongError
@@ -84,7 +84,6 @@ def with_given(course: Course, option: str, given: Any) -> dict[str, Any]:
 
 def recipe_text(recipe: Mapping[str, Any], folder: Path) -> str | None:
     """The course file for this folder. None if something came from memory and not from a file."""
-    import tomli_w
 
     def written(value: Any) -> Any:
         if isinstance(value, Mapping):

@@ -1,7 +1,5 @@
 """Listing an exam that was read in Python, where some of it may have come from no file."""
 
-from __future__ import annotations
-
 from itertools import compress
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Files that are one exam: a second export, another section's sitting, a make-up."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 

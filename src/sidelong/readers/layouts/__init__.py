@@ -1,7 +1,5 @@
 """Recognising how a table lays out its answers."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from dataclasses import replace

@@ -4,8 +4,6 @@ Where their columns are and what each holds is found from the table's shape, in 
 `roles`. Headers are matched in `plain` form: lower case, letters and digits only.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field

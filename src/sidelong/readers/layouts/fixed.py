@@ -1,7 +1,5 @@
 """Lines of text in which each field has its place: scanner files and Iteman 3."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """The marks that each person earned on each question, where the answers are not to be had."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 

@@ -4,8 +4,6 @@ Headers of one group share a number (`Frage 7`, `Antwort 7`) or a name (`Why?`, 
 or some header recurs at even steps. No header's words are looked at.
 """
 
-from __future__ import annotations
-
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence

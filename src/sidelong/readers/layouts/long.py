@@ -1,7 +1,5 @@
 """A row for each person and item, or for each person and option."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Questions that differ between sheets, yet must not split the class into versions."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Aligning answers by their question, where people saw different ones or in different orders."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

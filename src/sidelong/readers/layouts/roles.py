@@ -4,8 +4,6 @@ The values decide: answers vary the most, the key often equals the answer, and p
 it. English words in the headers settle only what the values leave open.
 """
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence

@@ -1,7 +1,5 @@
 """Tables with a row a sheet and a group of columns for each question."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """One string of answers a person, such as `BDA.CA`."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 

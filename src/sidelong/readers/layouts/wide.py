@@ -1,7 +1,5 @@
 """A row a person and a column an item."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Text with a separator between cells, parsed by Polars."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from contextlib import suppress

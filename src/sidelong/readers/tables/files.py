@@ -1,7 +1,5 @@
 """Opening a file of any kind that holds a table."""
 
-from __future__ import annotations
-
 import codecs
 import hashlib
 import io
@@ -17,6 +15,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+lazy from bs4.dammit import UnicodeDammit
 
 from sidelong.data.errors import SidelongError
 from sidelong.data.notes import Note
@@ -70,8 +69,6 @@ class File:
 
     @cached_property
     def _decoded(self) -> tuple[bytes, str]:
-        from bs4.dammit import UnicodeDammit
-
         try:
             other = codecs.lookup(self.encoding or "windows-1252").name
         except LookupError:

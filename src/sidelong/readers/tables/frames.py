@@ -1,7 +1,5 @@
 """Data frames and arrays as tables, without importing pandas."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

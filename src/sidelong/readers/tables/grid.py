@@ -1,7 +1,5 @@
 """Rows of cells before anything is known about them, and finding the header among them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 from itertools import islice

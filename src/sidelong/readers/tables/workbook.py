@@ -1,12 +1,12 @@
 """Excel and OpenDocument workbooks."""
 
-from __future__ import annotations
-
 import io
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+
+lazy from python_calamine import CalamineWorkbook
 
 from sidelong.data.errors import SidelongError
 from sidelong.readers import limits
@@ -56,8 +56,6 @@ def open_worksheet(
 
 
 def _load(path: Path, data: bytes) -> dict[str, list[list[Any]]]:
-    from python_calamine import CalamineWorkbook
-
     try:
         if data.startswith(SIGNATURES[0]):
             unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())

@@ -4,8 +4,6 @@ A module here gives `in_report(found)`, `in_case(case)` or both. Each returns a 
 if it has nothing to show.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from sidelong.decide.findings import Findings

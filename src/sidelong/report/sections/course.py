@@ -1,7 +1,5 @@
 """A course exam by exam: what each could show, and which carry a pair's evidence."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Posted sheets: who is closest to each, and in a case file the answers against it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

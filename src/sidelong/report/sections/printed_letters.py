@@ -1,7 +1,5 @@
 """For two sheets of different versions: on which version the shared letters are right."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """In the report: rooms that are worth a look, for a shared block of answers or for erasures."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import polars as pl

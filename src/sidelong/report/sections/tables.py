@@ -1,7 +1,5 @@
 """A section that is sentences, each followed by a table."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from sidelong.report.pages import PageTable, Section, render

@@ -1,7 +1,5 @@
 """In a case file: when each person sat the exam, and how long they took on each item."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from datetime import datetime
 

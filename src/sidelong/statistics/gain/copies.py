@@ -1,7 +1,5 @@
 """Simulated copies of an exam in two parts, with or without copying on the suspect part."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from sidelong.data.exam import BLANK

@@ -3,8 +3,6 @@
 Every signed statistic is positive for somebody who did better on the suspect part.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

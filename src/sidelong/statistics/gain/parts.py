@@ -1,7 +1,5 @@
 """Dividing answers into a suspect and a secure part: by items, or by sittings."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """A gap between two parts that needs no model: shares right, matched by percentile rank."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 

@@ -6,8 +6,6 @@ tail, free of ability. A double saddlepoint turns it into a normal deviate for e
 answered items. Honest people simulated from the exam's model then calibrate that deviate.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple

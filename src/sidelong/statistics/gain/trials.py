@@ -1,7 +1,5 @@
 """Labelled scores from simulated copies of an exam, on which to choose a cut."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

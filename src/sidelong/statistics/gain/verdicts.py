@@ -1,7 +1,5 @@
 """Everybody's gain, with its chance among honest people and its flag."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

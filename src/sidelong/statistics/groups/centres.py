@@ -1,7 +1,5 @@
 """Unusual groups, and the unusual people within them."""
 
-from __future__ import annotations
-
 import numpy as np
 import polars as pl
 

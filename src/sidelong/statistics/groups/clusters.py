@@ -3,8 +3,6 @@
 Single linkage, cut at a threshold, gives the connected sets of the pairs under that threshold.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 
 import numpy as np

@@ -3,8 +3,6 @@
 The two stages and the use of KL are Belov's. Bins, smoothing and calibration are our choices.
 """
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

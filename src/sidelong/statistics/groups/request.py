@@ -1,7 +1,5 @@
 """What the group methods are given, and what they hand back."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple

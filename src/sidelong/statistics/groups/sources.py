@@ -1,7 +1,5 @@
 """The second stage of Belov & Armstrong (2010): looking in a suspect's group for their source."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """One pair in full: the agreement table, the test, its power and when not to trust it."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, replace
 

@@ -3,8 +3,6 @@
 Tables hold counts or shares in their last two axes and stand for the true joint probabilities.
 """
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri

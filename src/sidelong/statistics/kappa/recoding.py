@@ -1,18 +1,13 @@
 """Ranking each item's options, so that the items can share one agreement table."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sidelong.data.arguments import one_of
 from sidelong.data.exam import Exam
-
-if TYPE_CHECKING:
-    from sidelong.models import Model
+lazy from sidelong.models import Model, fit, posterior_abilities
 
 RECODINGS = ("none", "unconditional", "ability", "score")
 SMALLEST_GROUP = 145  # the smallest score group of the paper's Study 5
@@ -128,7 +123,5 @@ def _nearest_levels(
 
 
 def _abilities(exam: Exam, model: Model | None) -> NDArray[np.float64]:
-    from sidelong.models import fit, posterior_abilities
-
     model = (model or fit(exam, "nominal")).aligned_to(exam)
     return posterior_abilities(model, model.answers_of(exam))[0]

@@ -4,8 +4,6 @@ Both need only the diagonal and the margins of the agreement table. A sheet is h
 for each option of each item, so each of those counts is an AND and a count of bits.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Kappa from two answer vectors or from their agreement table, with nobody else's answers."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace

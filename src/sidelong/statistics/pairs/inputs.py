@@ -1,22 +1,21 @@
 """What the indices of one exam share, each part worked out when it is first needed."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+lazy from scipy.special import log_ndtr
 
 from sidelong.data.arguments import as_abilities
 from sidelong.data.exam import Exam
-
-if TYPE_CHECKING:
-    from sidelong.models import Model
-    from sidelong.models.lognormal import Lognormal
-    from sidelong.statistics.kappa import Recoding
+lazy from sidelong.models import Model, ml_abilities
+lazy from sidelong.models.choosing import model_for
+lazy from sidelong.models.lognormal import Lognormal, log_times
+lazy from sidelong.statistics.kappa import Recoding
+lazy from sidelong.statistics.kappa.recoding import count_options
 
 Floats = NDArray[np.float64]
 Rows = NDArray[np.int64]
@@ -46,8 +45,6 @@ Scorer = Callable[[Pairs], Values]
 
 def normal_values(z: Floats) -> Values:
     """Standard scores with their upper normal tails."""
-    from scipy.special import log_ndtr
-
     return Values(z, log_ndtr(-z))
 
 
@@ -65,20 +62,14 @@ class Inputs:
 
     @cached_property
     def model(self) -> Model:
-        from sidelong.models.choosing import model_for
-
         return model_for(self.exam, self.given_model or "nominal", self.threads)
 
     @cached_property
     def log_times(self) -> Floats:
-        from sidelong.models.lognormal import log_times
-
         return log_times(self.exam)
 
     @cached_property
     def timing(self) -> Lognormal:
-        from sidelong.models.lognormal import Lognormal
-
         return self.given_timing or Lognormal.fit(self.log_times)
 
     @cached_property
@@ -87,8 +78,6 @@ class Inputs:
 
     @cached_property
     def abilities(self) -> Floats:
-        from sidelong.models import ml_abilities
-
         if self.given_abilities is None:
             return self.per_person(lambda rows: ml_abilities(self.model, self.model_answers[rows]))
         return as_abilities(self.given_abilities, self.exam.n_people)
@@ -128,8 +117,6 @@ class Inputs:
     @cached_property
     def choices_by_errors(self) -> Rows:
         """(errors, items, options): how many people with so many errors chose each option."""
-        from sidelong.statistics.kappa.recoding import count_options
-
         return count_options(self.exam.answers, self.errors, self.width)
 
     @cached_property

@@ -1,12 +1,10 @@
 """Preparing an index for an exam once, and evaluating it on listed pairs or on all of them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -18,9 +16,7 @@ from sidelong.data.exam import Exam
 from sidelong.data.notes import Note
 from sidelong.statistics.pairs.declarations import Index, find_index, find_indices
 from sidelong.statistics.pairs.inputs import Flags, Floats, Inputs, Pairs, Rows, Scorer, Values
-
-if TYPE_CHECKING:
-    from sidelong.models import Model
+lazy from sidelong.models import Model
 
 BLOCK_SIZE = 512
 _LISTED_AT_ONCE = 2048

@@ -1,7 +1,5 @@
 """The honest exams that the validation draws its classes from."""
 
-from __future__ import annotations
-
 import tomllib
 from dataclasses import replace
 from pathlib import Path

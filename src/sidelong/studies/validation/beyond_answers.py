@@ -1,7 +1,5 @@
 """Trials of the evidence beyond final answers: times, posted sheets and the review list."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Trials on courses, which are cut from the items of one exam."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Trials at the edges: odd shapes of exam, a sheet that most people hold, and a named pair."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from itertools import product
 

@@ -1,7 +1,5 @@
 """Honest exams from several models, none of which is the one that the default test fits."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from string import ascii_uppercase
 

@@ -1,7 +1,5 @@
 """The flags of each method on one exam, without the rest of a screening."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

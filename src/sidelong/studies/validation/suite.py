@@ -1,7 +1,5 @@
 """Running the trials and adding them up."""
 
-from __future__ import annotations
-
 import zlib
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple

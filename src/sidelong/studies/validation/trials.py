@@ -1,7 +1,5 @@
 """One trial of each kind. Each returns rows of counts, which the suite adds up."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Trials on classes that sit several versions."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np
