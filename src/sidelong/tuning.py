@@ -168,11 +168,12 @@ class _Printed(NamedTuple):
 
 
 class _Undeclared(NamedTuple):
-    """A version that nobody declared. Set on credential1 1-60, negocios, sat12 and enem2016 CH."""
+    """A version that nobody declared. Set on credential1 1-60, negocios, sat12 and enem2016."""
 
     margin: float = 3.0  # on the pairs that it would give, since each paper and kind spends alpha
     unseen_kin: float = 0.15  # the share of other guessers who may be kin too weak to show it
-    most_unseen_kin: float = 3.0  # more would hide copying in weak classes
+    most_unseen_kin: float = 6.0  # fewer flag the honest on hard exams; more would hide copying
+    unlike_classmates: float = 0.01  # a run or a line out must be rarer: real matches cluster too
     lucky_overlap: float = 0.02  # keys overlap by luck; within this tail a fit counts for nothing
     copies_power: int = 8  # shared sheets match at a rate whose density rises as this power
     kin_steps: int = 8  # of EM from a single relative; only clear kinship grows in so few

@@ -66,6 +66,16 @@ def test_a_copy_of_a_guessed_sheet_is_flagged():
     assert flagged(sidelong.screen(exam)) == {pair_of(exam, source, source - 1)}
 
 
+def test_a_run_among_guessers_is_no_undeclared_version():
+    exam, rng = sidelong.simulate(people=150, items=45, seed=3).exam, np.random.default_rng(0)
+    guessed = (rng.random(exam.answers.shape) < 0.85) | (np.arange(150) < 2)[:, None]
+    answers = np.where(guessed, rng.integers(4, size=guessed.shape), exam.answers).astype(np.int8)
+    answers[0] = (answers[1] + rng.integers(1, 4, size=45)) % 4
+    answers[0, 10:32] = answers[1, 10:32]
+    exam = replace(exam, answers=answers)
+    assert flagged(sidelong.screen(exam)) == {pair_of(exam, 0, 1)}
+
+
 def test_a_weak_pair_is_flagged_without_talk_of_guessing():
     result = sidelong.screen(sidelong.read(FILES / "weak_pair.csv"))
     assert flagged(result) == {frozenset(("S004", "S009"))}

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from sidelong.compute.pairs import Links, Rows, Sets
+from sidelong.compute.runs import run_lengths
 from sidelong.data.exam import BLANK
 from sidelong.data.notes import Note
 from sidelong.engine.comparisons import ANYWHERE
@@ -83,8 +84,7 @@ class Agreement(PairEvidence):
         same = both & (first == second)
         scored = np.zeros(exam.n_items, np.bool_) if exam.key is None else exam.key.any(axis=1)
         seen = sheets.order[sheets.booklet[a]]
-        count = np.take_along_axis(same, seen, axis=1).cumsum(axis=1, dtype=np.int16)
-        at_break = np.maximum.accumulate(count * np.take_along_axis(both & ~same, seen, 1), axis=1)
+        runs = run_lengths(np.take_along_axis(same, seen, 1), np.take_along_axis(both, seen, 1))
         log_p, expected = self._against_chances(a, b)
         columns = [
             log_p / log(10),
@@ -92,7 +92,7 @@ class Agreement(PairEvidence):
             (same & scored & ~exam.right[a]).sum(axis=1),
             both.sum(axis=1),
             expected,
-            (count - at_break).max(axis=1),
+            runs.max(axis=1),
             exam.scores[a],
             exam.scores[b],
         ]

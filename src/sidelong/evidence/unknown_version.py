@@ -16,6 +16,7 @@ import numpy as np
 from scipy.special import bdtrc, gammaln, xlog1py, xlogy
 
 from sidelong.compute.pairs import Rows
+from sidelong.compute.runs import log_expected_runs, run_lengths
 from sidelong.models.honest.curves import batches
 from sidelong.readers.key_model import Answers, Floats, KeyModel
 from sidelong.tuning import UNDECLARED
@@ -97,6 +98,7 @@ class UnknownVersion:
             kin = np.zeros((len(one), 2))
             kin[notable] = np.maximum(self._kin(one[notable]), self._kin(other[notable]))
             floors[batch] = guessed + self._log_expected(matches, answered, kin)
+            floors[batch] += _log_as_classmates(self.answers[one], self.answers[other], shifts)
         return np.minimum(floors - log(max(pairs, 1)), 0)
 
     def log_expected_among(self, members: Answers, log_guessed: Floats) -> float:
@@ -171,6 +173,20 @@ def agreement_of(first: Answers, second: Answers) -> tuple[Rows, Rows]:
     """Sheet by sheet, the matches and the items that both answered."""
     both = (first >= 0) & (second >= 0)
     return (both & (first == second)).sum(axis=1), both.sum(axis=1)
+
+
+def _log_as_classmates(first: Answers, second: Answers, shifts: Sequence[Shift]) -> Floats:
+    """Classmates' matches are scattered, and in line. Below 0 where these are clearly not."""
+    both = (first >= 0) & (second >= 0)
+    same = both & (first == second)
+    longest = run_lengths(same, both).max(axis=1)
+    log_chance = log_expected_runs(longest, same.sum(axis=1), both.sum(axis=1))
+    for shift in shifts:
+        out = both & (first == shift(second))
+        gained, changed = (out & ~same).sum(axis=1), (out != same).sum(axis=1)
+        sign_test = np.maximum(bdtrc(gained - 1, changed, 0.5), 1e-300)
+        log_chance = np.minimum(log_chance, np.log(len(shifts) * sign_test))
+    return np.minimum(log_chance - log(UNDECLARED.unlike_classmates), 0)
 
 
 def _agreements(sheets: Answers, others: Answers) -> tuple[Rows, Rows]:

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from sidelong.compute.runs import run_lengths
 from sidelong.evidence.printed.ratio import PrintedRatio
 from sidelong.models.honest.curves import batches
 from sidelong.models.honest.sheets import Rows, chance_of
@@ -28,8 +29,7 @@ def _counts(ratio: PrintedRatio, a: Rows, b: Rows) -> pl.DataFrame:
             values[slip == number] = each.of(values[slip == number])
     both = (own >= 0) & (theirs >= 0)
     same, here, there = both & (own == theirs), sheets.right(own, version), right_there > 0
-    count = same.cumsum(axis=1)
-    run = count - np.maximum.accumulate(count * (both & ~same), axis=1)
+    run = run_lengths(same, both)
     expected = (chance_of(theirs, sheets.chances(own, version)) * both).sum(axis=1)
     start, lines, _ = np.array(ratio.slips)[slip].T.astype(np.int64)
 
