@@ -92,7 +92,7 @@ def _reading(
     first: Callable[[Reader], object],
     renamed: dict[str, str] | None = None,
 ) -> Command:
-    _, *own = inspect.signature(command, eval_str=True).parameters.values()
+    _, *own = inspect.signature(command).parameters.values()
 
     @functools.wraps(command)
     def reading_command(**given: Any) -> None:

@@ -87,9 +87,11 @@ class UnknownVersion:
         floors = np.empty(len(a))
         for batch in batches(len(a), self.answers.shape[1]):
             one, other = a[batch], b[batch]
-            matches, answered = agreement_of(self.answers[one], self.answers[other])
-            for shift in shifts:
-                shifted = agreement_of(self.answers[one], shift(self.answers[other]))
+            first, second = self.answers[one], self.answers[other]
+            moved = [shift(second) for shift in shifts]
+            matches, answered = agreement_of(first, second)
+            for each in moved:
+                shifted = agreement_of(first, each)
                 matches, answered = np.where(shifted[0] > matches, shifted, (matches, answered))
             guessed = np.minimum(self.log_guessed[one], self.log_guessed[other])
             # Counting kin is slow, and only pairs that agree notably could be flagged.
@@ -98,7 +100,7 @@ class UnknownVersion:
             kin = np.zeros((len(one), 2))
             kin[notable] = np.maximum(self._kin(one[notable]), self._kin(other[notable]))
             floors[batch] = guessed + self._log_expected(matches, answered, kin)
-            floors[batch] += _log_as_classmates(self.answers[one], self.answers[other], shifts)
+            floors[batch] += _log_as_classmates(first, second, moved)
         return np.minimum(floors - log(max(pairs, 1)), 0)
 
     def log_expected_among(self, members: Answers, log_guessed: Floats) -> float:
@@ -175,17 +177,17 @@ def agreement_of(first: Answers, second: Answers) -> tuple[Rows, Rows]:
     return (both & (first == second)).sum(axis=1), both.sum(axis=1)
 
 
-def _log_as_classmates(first: Answers, second: Answers, shifts: Sequence[Shift]) -> Floats:
+def _log_as_classmates(first: Answers, second: Answers, moved: Sequence[Answers]) -> Floats:
     """Classmates' matches are scattered, and in line. Below 0 where these are clearly not."""
     both = (first >= 0) & (second >= 0)
     same = both & (first == second)
     longest = run_lengths(same, both).max(axis=1)
     log_chance = log_expected_runs(longest, same.sum(axis=1), both.sum(axis=1))
-    for shift in shifts:
-        out = both & (first == shift(second))
+    for each in moved:
+        out = both & (first == each)
         gained, changed = (out & ~same).sum(axis=1), (out != same).sum(axis=1)
         sign_test = np.maximum(bdtrc(gained - 1, changed, 0.5), 1e-300)
-        log_chance = np.minimum(log_chance, np.log(len(shifts) * sign_test))
+        log_chance = np.minimum(log_chance, np.log(len(moved) * sign_test))
     return np.minimum(log_chance - log(UNDECLARED.unlike_classmates), 0)
 
 
